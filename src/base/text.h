@@ -1,0 +1,10 @@
+/* text.h: making other people's text fit to show. */
+#pragma once
+
+#include <glib.h>
+
+/* `text` on one line of valid UTF-8, with control characters as \xNN. The caller frees. */
+char *wsn_text_printable(const char *text);
+
+/* `text` with the password of each URL in it replaced by ***. The caller frees. */
+char *wsn_text_without_passwords(const char *text);
