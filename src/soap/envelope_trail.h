@@ -25,6 +25,9 @@
 void wsn_trail_append(GString *out, const wsn_message *message, const char *broker,
                       wsn_position position);
 
+/* Appends just the value of `hops`. */
+void wsn_trail_append_hops(GString *out, const wsn_message *message, const char *broker);
+
 /* What came with one message. `origin` and `hops` are ready for a wsn_notification. */
 typedef struct {
     wsn_id id;

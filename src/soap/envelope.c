@@ -1,0 +1,199 @@
+#include "soap/envelope.h"
+
+#include <string.h>
+
+#include "base/names.h"
+#include "soap/envelope_trail.h"
+
+#define XMLNS_WSA " xmlns:wsa=\"" WSN_NS_WSA "\""
+#define XMLNS_WSNT " xmlns:wsnt=\"" WSN_NS_WSNT "\""
+
+struct wsn_envelope {
+    GString *head;      /* up to the first child of the trail */
+    GString *reference; /* SubscriptionReference; NULL if raw */
+    GString *dialect;   /* the start of Topic's start tag */
+    wsn_id_text broker;
+};
+
+static void append(GString *out, const GString *piece)
+{
+    g_string_append_len(out, piece->str, (gssize)piece->len);
+}
+
+/* A parameter may have bound `wsa` to something else. */
+static xmlNs *addressing_namespace(xmlNode *element)
+{
+    xmlNs *ns = xmlSearchNsByHref(element->doc, element, BAD_CAST WSN_NS_WSA);
+    g_autoptr(GString) prefix = g_string_new("wsa");
+    if (ns && ns->prefix)
+        return ns;
+    while (xmlSearchNs(element->doc, element, BAD_CAST prefix->str))
+        g_string_append_c(prefix, '_');
+    return xmlNewNs(element, BAD_CAST WSN_NS_WSA, BAD_CAST prefix->str);
+}
+
+static void append_parameters(GString *out, const char *parameters)
+{
+    g_autofree char *text = g_strconcat("<parameters>", parameters, "</parameters>", NULL);
+    g_autoptr(xmlDoc) doc = NULL;
+
+    /* They have been parsed once, as part of a request; if that was under a laxer depth limit,
+     * they still go out, unmarked. */
+    if (wsn_xml_parse(text, strlen(text), NULL, &doc, NULL) != WSN_OK) {
+        g_string_append(out, parameters);
+        return;
+    }
+    for (xmlNode *parameter = xmlFirstElementChild(xmlDocGetRootElement(doc)); parameter;
+         parameter = xmlNextElementSibling(parameter)) {
+        xmlSetNsProp(parameter, addressing_namespace(parameter), BAD_CAST "IsReferenceParameter",
+                     BAD_CAST "true");
+        wsn_xml_append_element(out, parameter);
+    }
+}
+
+/* A user name and password in the address belong to HTTP, and consumers log envelopes. */
+static char *without_user(const char *address)
+{
+    const char *slashes = strstr(address, "://");
+    const char *authority = slashes ? slashes + 3 : address;
+    const char *at = memrchr(authority, '@', strcspn(authority, "/?#"));
+    if (!slashes || !at)
+        return g_strdup(address);
+    return g_strdup_printf("%.*s%s", (int)(authority - address), address, at + 1);
+}
+
+static void append_addressing(GString *out, const char *xmlns, const char *action,
+                              const wsn_reference *to)
+{
+    g_autofree char *address = without_user(to->address);
+
+    g_string_append_printf(out, "<wsa:Action%s>%s</wsa:Action><wsa:To%s>", xmlns, action, xmlns);
+    wsn_xml_append_text(out, address);
+    g_string_append(out, "</wsa:To>");
+    if (to->parameters)
+        append_parameters(out, to->parameters);
+}
+
+void wsn_envelope_append_addressing(GString *out, const char *action, const wsn_reference *to)
+{
+    append_addressing(out, XMLNS_WSA, action, to);
+}
+
+static GString *write_head(const wsn_resource *subscription)
+{
+    GString *head = g_string_new(NULL);
+    g_string_printf(head, "<s:Envelope xmlns:s=\"%s\"><s:Header" XMLNS_WSA ">",
+                    subscription->soap_version == WSN_SOAP_12 ? WSN_NS_SOAP12 : WSN_NS_SOAP11);
+    append_addressing(head, "", WSN_ACTION_NOTIFY, &subscription->peer);
+    return g_string_append(head, WSN_TRAIL_START);
+}
+
+static GString *write_reference(const wsn_envelope_cause *cause)
+{
+    GString *out = g_string_new(NULL);
+    if (!cause->url)
+        return out;
+
+    g_string_append(out, "<wsnt:SubscriptionReference" XMLNS_WSA "><wsa:Address>");
+    wsn_xml_append_text(out, cause->url);
+    g_string_append_printf(out,
+                           "</wsa:Address><wsa:ReferenceParameters>"
+                           "<r:SubscriptionId xmlns:r=\"" WSN_NS_PETALS "\">%s</r:SubscriptionId>"
+                           "</wsa:ReferenceParameters></wsnt:SubscriptionReference>",
+                           wsn_id_format(cause->id).text);
+    return out;
+}
+
+static GString *write_dialect(const wsn_envelope_cause *cause)
+{
+    GString *out = g_string_new("<wsnt:Topic Dialect=\"");
+    wsn_xml_append_text(out, cause->dialect ? cause->dialect : WSN_DIALECT_CONCRETE);
+    return g_string_append_c(out, '"');
+}
+
+wsn_envelope *wsn_envelope_new(const wsn_channel_spec *spec)
+{
+    const wsn_resource *subscription = spec->subscription;
+    const wsn_envelope_cause cause = {
+        .url = spec->url,
+        .id = &subscription->id,
+        .dialect = subscription->selector ? wsn_selector_dialect(subscription->selector) : NULL,
+    };
+    wsn_envelope *envelope = g_new0(wsn_envelope, 1);
+
+    envelope->head = write_head(subscription);
+    envelope->reference = subscription->raw ? NULL : write_reference(&cause);
+    envelope->dialect = write_dialect(&cause);
+    envelope->broker = wsn_id_format(spec->broker_id);
+    return envelope;
+}
+
+void wsn_envelope_free(wsn_envelope *envelope)
+{
+    if (!envelope)
+        return;
+    g_string_free(envelope->head, TRUE);
+    if (envelope->reference)
+        g_string_free(envelope->reference, TRUE);
+    g_string_free(envelope->dialect, TRUE);
+    g_free(envelope);
+}
+
+/* All of a NotificationMessage but its start tag. */
+static void append_content(GString *out, const wsn_message *message, const GString *reference,
+                           const GString *dialect)
+{
+    append(out, reference);
+    if (message->topic) {
+        append(out, dialect);
+        g_string_append(out, message->topic_xmlns ? message->topic_xmlns : "");
+        g_string_append_c(out, '>');
+        g_string_append(out, message->topic_text);
+        g_string_append(out, "</wsnt:Topic>");
+    }
+    if (message->producer) {
+        g_string_append(out, "<wsnt:ProducerReference>");
+        g_string_append(out, message->producer);
+        g_string_append(out, "</wsnt:ProducerReference>");
+    }
+    g_string_append(out, "<wsnt:Message>");
+    g_string_append_len(out, message->payload, (gssize)message->payload_bytes);
+    g_string_append(out, "</wsnt:Message></wsnt:NotificationMessage>");
+}
+
+void wsn_envelope_append_message(GString *out, const wsn_message *message,
+                                 const wsn_envelope_cause *cause)
+{
+    g_autoptr(GString) reference = write_reference(cause);
+    g_autoptr(GString) dialect = write_dialect(cause);
+
+    g_string_append(out, "<wsnt:NotificationMessage" XMLNS_WSNT ">");
+    append_content(out, message, reference, dialect);
+}
+
+static void append_notify(GString *out, const wsn_envelope *envelope, wsn_message *const *messages,
+                          size_t count)
+{
+    g_string_append(out, "<wsnt:Notify" XMLNS_WSNT ">");
+    for (size_t i = 0; i < count; i++) {
+        g_string_append(out, "<wsnt:NotificationMessage>");
+        append_content(out, messages[i], envelope->reference, envelope->dialect);
+    }
+    g_string_append(out, "</wsnt:Notify>");
+}
+
+void wsn_envelope_append(GString *out, const wsn_envelope *envelope, wsn_message *const *messages,
+                         size_t count)
+{
+    g_assert(envelope->reference || count == 1);
+
+    append(out, envelope->head);
+    for (size_t i = 0; i < count; i++)
+        wsn_trail_append(out, messages[i], envelope->broker.text, 0);
+    g_string_append(out, WSN_TRAIL_END "</s:Header><s:Body>");
+    if (envelope->reference)
+        append_notify(out, envelope, messages, count);
+    else
+        g_string_append_len(out, messages[0]->payload, (gssize)messages[0]->payload_bytes);
+    g_string_append(out, "</s:Body></s:Envelope>");
+}
