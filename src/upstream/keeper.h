@@ -1,0 +1,62 @@
+/* keeper.h: holds one subscription at another producer. It retries until the producer answers,
+ * renews in time, pauses, and subscribes again when the producer has forgotten.
+ * A keeper belongs to one loop; its hooks run there, never from inside a call to it. */
+#pragma once
+
+#include "soap/call.h"
+
+typedef struct wsn_keeper wsn_keeper;
+
+typedef struct {
+    int64_t lease_ms; /* upstream.lease, 1h: what to ask for */
+    int64_t check_ms; /* upstream.check, 60s: the longest time between renewals */
+    int64_t retry_min_ms, retry_max_ms; /* delivery.retry_min, delivery.retry_max */
+} wsn_keeper_timing;
+
+/* All but `subscribe` may be NULL. Only `ended` may free the keeper. */
+typedef struct {
+    /* Makes the subscription, as wsn_call_subscribe() does, and answers to `done`. */
+    void (*subscribe)(void *context, int64_t lease_ms, wsn_answer_fn done, void *done_context);
+
+    /* A subscription has been made or confirmed; or, if NULL, is gone. */
+    void (*held)(void *context, const wsn_reference *subscription);
+
+    /* What a later keeper needs to carry on; NULL if nothing. */
+    void (*save)(void *context, const char *notes);
+
+    /* An attempt failed, and will be repeated; or, if `err` is NULL, they work again. */
+    void (*trouble)(void *context, const wsn_error *err);
+
+    /* Answers wsn_keeper_end(). `err` is set if the subscription may still be there. */
+    void (*ended)(void *context, const wsn_error *err);
+} wsn_keeper_hooks;
+
+typedef struct {
+    wsn_loop *loop;
+    wsn_caller *caller; /* borrowed; free it just before the keeper, so that no answer is late */
+    wsn_keeper_timing timing;
+    const char *producer; /* its address, to repair the subscription addresses that it gives */
+
+    /* Any text that changes with what `subscribe` asks for. A subscription in `notes` (an
+     * earlier `save`, or NULL) is kept if that was made on the same terms, and ended otherwise. */
+    const char *terms;
+    const char *notes;
+
+    const wsn_keeper_hooks *hooks; /* borrowed */
+    void *context;
+} wsn_keeper_options;
+
+/* It does nothing before the first wsn_keeper_want() or wsn_keeper_end(). */
+wsn_keeper *wsn_keeper_new(const wsn_keeper_options *options);
+
+/* Leaves the subscription as it is. Accepts NULL. */
+void wsn_keeper_free(wsn_keeper *keeper);
+
+/* While not wanted, the subscription is paused; or ended, if the producer cannot pause. */
+void wsn_keeper_want(wsn_keeper *keeper, bool wanted);
+
+/* Replaces the subscription, which no longer works. */
+void wsn_keeper_lost(wsn_keeper *keeper);
+
+/* Unsubscribes, trying a few times, then calls `ended`. */
+void wsn_keeper_end(wsn_keeper *keeper);
