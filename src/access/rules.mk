@@ -1,0 +1,2 @@
+PACKAGES += libxcrypt
+DEBS += libcrypt-dev
