@@ -8,7 +8,7 @@ typedef enum {
     PEER_ANSWER,
     PEER_ANSWER_AND_CLOSE, /* without saying that it will close */
     PEER_CLOSE,            /* without an answer */
-    PEER_HANG,             /* until peer_release(), and then answers */
+    PEER_HANG, /* until peer_release(), and then answers; it does not count as accepted */
 } peer_act;
 
 /* All zeros is 202 without a body. The strings must last: literals, or from test_text(). */
@@ -21,7 +21,8 @@ typedef struct {
     int64_t delay_ms;
 } peer_answer;
 
-/* Called on the connection's thread, one call at a time. It may use xml.h and test_text(). */
+/* Called on the connection's thread, one call at a time. It may use xml.h and test_text(), but
+ * not this peer. */
 typedef peer_answer (*peer_fn)(void *context, const wire *request);
 
 typedef struct {

@@ -41,9 +41,9 @@ typedef struct {
     const char *output, *errors, *text; /* `text` is both */
 } run_result;
 
-/* Runs a command to its end. */
-#define run_command(argv, ...) run_command_with(argv, &(process_options){ __VA_ARGS__ })
-run_result run_command_with(const char *const *argv, const process_options *options);
+/* Waits for its end; and runs a command to its end. */
+run_result process_finish(test_process *process);
+#define run_command(argv, ...) process_finish(process_start(argv, __VA_ARGS__))
 
 /* Whether this machine lets a test have a network of its own. Call it from test_suite(). */
 bool test_can_isolate_network(void);
