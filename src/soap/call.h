@@ -45,9 +45,9 @@ typedef struct {
     size_t count; /* of `ids` or `fetched` */
 } wsn_answer;
 
-/* Runs exactly once, on the loop, never from inside the call. One of `err` and `answer` is NULL.
- * A fault gives the reason that it stands for; a peer that cannot be reached, or whose answer
- * makes no sense, gives WSN_PEER_UNAVAILABLE. */
+/* Runs exactly once, on the loop, never from inside the call. `err` is NULL on success.
+ * A fault gives the reason that it stands for, and an `answer` whose `body` it is; other failures
+ * give no `answer`. A peer that cannot be reached or understood gives WSN_PEER_UNAVAILABLE. */
 typedef void (*wsn_answer_fn)(void *context, const wsn_error *err, const wsn_answer *answer);
 
 typedef struct {

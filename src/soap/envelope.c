@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/names.h"
+#include "binding/address.h"
 #include "soap/envelope_trail.h"
 
 #define XMLNS_WSA " xmlns:wsa=\"" WSN_NS_WSA "\""
@@ -51,21 +52,11 @@ static void append_parameters(GString *out, const char *parameters)
     }
 }
 
-/* A user name and password in the address belong to HTTP, and consumers log envelopes. */
-static char *without_user(const char *address)
-{
-    const char *slashes = strstr(address, "://");
-    const char *authority = slashes ? slashes + 3 : address;
-    const char *at = memrchr(authority, '@', strcspn(authority, "/?#"));
-    if (!slashes || !at)
-        return g_strdup(address);
-    return g_strdup_printf("%.*s%s", (int)(authority - address), address, at + 1);
-}
-
 static void append_addressing(GString *out, const char *xmlns, const char *action,
                               const wsn_reference *to)
 {
-    g_autofree char *address = without_user(to->address);
+    /* A password in the address belongs to HTTP, and consumers log envelopes. */
+    g_autofree char *address = wsn_address_without_user(to->address);
 
     g_string_append_printf(out, "<wsa:Action%s>%s</wsa:Action><wsa:To%s>", xmlns, action, xmlns);
     wsn_xml_append_text(out, address);

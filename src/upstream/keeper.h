@@ -13,7 +13,7 @@ typedef struct {
     int64_t retry_min_ms, retry_max_ms; /* delivery.retry_min, delivery.retry_max */
 } wsn_keeper_timing;
 
-/* All but `subscribe` may be NULL. Only `ended` may free the keeper. */
+/* `held`, `save` and `trouble` may be NULL. Only `ended` may free the keeper. */
 typedef struct {
     /* Makes the subscription, as wsn_call_subscribe() does, and answers to `done`. */
     void (*subscribe)(void *context, int64_t lease_ms, wsn_answer_fn done, void *done_context);
@@ -27,7 +27,7 @@ typedef struct {
     /* An attempt failed, and will be repeated; or, if `err` is NULL, they work again. */
     void (*trouble)(void *context, const wsn_error *err);
 
-    /* Answers wsn_keeper_end(). `err` is set if the subscription may still be there. */
+    /* Answers wsn_keeper_end() or wsn_keeper_halt(). `err` is set if unsubscribing failed. */
     void (*ended)(void *context, const wsn_error *err);
 } wsn_keeper_hooks;
 
@@ -35,12 +35,14 @@ typedef struct {
     wsn_loop *loop;
     wsn_caller *caller; /* borrowed; free it just before the keeper, so that no answer is late */
     wsn_keeper_timing timing;
-    const char *producer; /* its address, to repair the subscription addresses that it gives */
+    const char *producer; /* its address */
 
     /* Any text that changes with what `subscribe` asks for. A subscription in `notes` (an
      * earlier `save`, or NULL) is kept if that was made on the same terms, and ended otherwise. */
     const char *terms;
     const char *notes;
+
+    bool pauses; /* when not wanted, it tries pausing before it unsubscribes */
 
     const wsn_keeper_hooks *hooks; /* borrowed */
     void *context;
@@ -52,7 +54,6 @@ wsn_keeper *wsn_keeper_new(const wsn_keeper_options *options);
 /* Leaves the subscription as it is. Accepts NULL. */
 void wsn_keeper_free(wsn_keeper *keeper);
 
-/* While not wanted, the subscription is paused; or ended, if the producer cannot pause. */
 void wsn_keeper_want(wsn_keeper *keeper, bool wanted);
 
 /* Replaces the subscription, which no longer works. */
@@ -60,3 +61,6 @@ void wsn_keeper_lost(wsn_keeper *keeper);
 
 /* Unsubscribes, trying a few times, then calls `ended`. */
 void wsn_keeper_end(wsn_keeper *keeper);
+
+/* Starts no more calls, except to end, and calls `ended` once none is in flight. */
+void wsn_keeper_halt(wsn_keeper *keeper);

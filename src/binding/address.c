@@ -1,0 +1,69 @@
+#include "binding/address.h"
+
+#include <string.h>
+
+static int port_of(GUri *uri)
+{
+    if (g_uri_get_port(uri) > 0)
+        return g_uri_get_port(uri);
+    return g_str_has_suffix(g_uri_get_scheme(uri), "s") ? 443 : 80;
+}
+
+static bool same_host(GUri *a, GUri *b)
+{
+    const char *first = g_uri_get_host(a), *second = g_uri_get_host(b);
+    return first && second && g_ascii_strcasecmp(first, second) == 0;
+}
+
+static bool same_origin(GUri *a, GUri *b)
+{
+    return same_host(a, b) && g_str_equal(g_uri_get_scheme(a), g_uri_get_scheme(b)) &&
+           port_of(a) == port_of(b);
+}
+
+bool wsn_address_same_origin(const char *a, const char *b)
+{
+    if (g_str_equal(a, b))
+        return true;
+    g_autoptr(GUri) first = g_uri_parse(a, G_URI_FLAGS_ENCODED, NULL);
+    g_autoptr(GUri) second = g_uri_parse(b, G_URI_FLAGS_ENCODED, NULL);
+    return first && second && same_origin(first, second);
+}
+
+char *wsn_address_without_user(const char *address)
+{
+    const char *slashes = strstr(address, "://");
+    if (!slashes)
+        return g_strdup(address);
+
+    const char *authority = slashes + 3;
+    const char *at = memrchr(authority, '@', strcspn(authority, "/?#"));
+    if (!at)
+        return g_strdup(address);
+    return g_strdup_printf("%.*s%s", (int)(authority - address), address, at + 1);
+}
+
+/* Whether the host is what a machine calls itself, which need not hold from outside. */
+static bool names_itself(GUri *uri)
+{
+    const char *host = g_uri_get_host(uri);
+    return !host || !*host || g_hostname_is_ip_address(host) ||
+           g_ascii_strcasecmp(host, "localhost") == 0;
+}
+
+char *wsn_address_mend(const char *given, const char *asked)
+{
+    g_autoptr(GUri) base = g_uri_parse(asked, G_URI_FLAGS_ENCODED, NULL);
+    g_autoptr(GUri) uri = base ? g_uri_parse_relative(base, given, G_URI_FLAGS_ENCODED, NULL) : NULL;
+
+    /* Petals and others use a URI that is only a name, and expect to be called where they were. */
+    if (!*given || !uri || !g_str_has_prefix(g_uri_get_scheme(uri), "http"))
+        return g_strdup(asked);
+
+    bool is_behind_nat = names_itself(uri) && !same_host(uri, base);
+    if (!is_behind_nat && !same_origin(uri, base))
+        return g_uri_to_string(uri);
+    return g_uri_join(G_URI_FLAGS_ENCODED, g_uri_get_scheme(base), g_uri_get_userinfo(base),
+                      g_uri_get_host(base), g_uri_get_port(base), g_uri_get_path(uri),
+                      g_uri_get_query(uri), NULL);
+}

@@ -1,0 +1,14 @@
+/* address.h: comparing and mending the URLs of peers. The caller frees each string. */
+#pragma once
+
+#include "base/error.h"
+
+/* Whether both have the same scheme, host and port. */
+bool wsn_address_same_origin(const char *a, const char *b);
+
+/* `address` without the user name and password that it may hold. */
+char *wsn_address_without_user(const char *address);
+
+/* Where to find a resource that the peer at `asked` has named `given`. Devices give an empty or
+ * relative address, or the IP address that they have behind a NAT. */
+char *wsn_address_mend(const char *given, const char *asked);
