@@ -23,13 +23,31 @@ const wsn_expression *wsn_xpath_expression(const wsn_xpath *xpath);
 /* Equal for expressions that differ only in prefixes, quotes and spacing. */
 const char *wsn_xpath_key(const wsn_xpath *xpath);
 
-/* A budget is a number of operations: a visit to a node, or reading a few hundred bytes of text.
+/* GHashFunc and GEqualFunc, by key. */
+guint wsn_xpath_hash(gconstpointer xpath);
+gboolean wsn_xpath_equal(gconstpointer a, gconstpointer b);
+
+/* An expression such as `a/b = 'x'` or `5 < @c`. It holds if it does for the text of any node of
+ * its subject, so that many comparisons can share one evaluation of that subject. */
+typedef struct {
+    wsn_xpath *subject; /* gives a node-set or a string */
+    bool if_less, if_equal, if_greater;
+    char *text; /* NULL if it compares numbers */
+    double number;
+} wsn_comparison;
+
+/* NULL unless the whole expression is one. */
+const wsn_comparison *wsn_xpath_comparison(const wsn_xpath *xpath);
+
+/* A budget is a number of operations, each a visit to a node or the reading of 128 bytes.
  * This one suits callers who have no setting. */
 enum {
     WSN_XPATH_BUDGET = 1000000
 };
 
-/* Evaluates with `node` as the context node. Fails as WSN_EVALUATION_FAILED. */
+/* Evaluates with `node` as the context node. The budget must also cover the text of the result.
+ * It numbers the document's elements, so no other thread may be using that.
+ * Fails as WSN_EVALUATION_FAILED. */
 wsn_status wsn_xpath_evaluate(const wsn_xpath *xpath, const xmlNode *node, unsigned long budget,
                               xmlXPathObject **out, wsn_error *err);
 
