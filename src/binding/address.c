@@ -54,7 +54,8 @@ static bool names_itself(GUri *uri)
 char *wsn_address_mend(const char *given, const char *asked)
 {
     g_autoptr(GUri) base = g_uri_parse(asked, G_URI_FLAGS_ENCODED, NULL);
-    g_autoptr(GUri) uri = base ? g_uri_parse_relative(base, given, G_URI_FLAGS_ENCODED, NULL) : NULL;
+    g_autoptr(GUri) uri =
+        base ? g_uri_parse_relative(base, given, G_URI_FLAGS_ENCODED, NULL) : NULL;
 
     /* Petals and others use a URI that is only a name, and expect to be called where they were. */
     if (!*given || !uri || !g_str_has_prefix(g_uri_get_scheme(uri), "http"))

@@ -6,14 +6,16 @@
 #include "binding/destination.h"
 #include "engine/binding.h"
 
-typedef struct wsn_http_client wsn_http_client;
 typedef struct wsn_builtin wsn_builtin;
 
-/* All borrowed until the bindings are freed. */
+/* Strings are copied; the rest is borrowed until the bindings are freed. */
 typedef struct {
     wsn_http_client *client;
     wsn_destinations *destinations; /* may be NULL */
     wsn_log log;
+
+    /* What the client was opened with: MQTT follows the same policy, files and time-out. */
+    wsn_http_client_options client_options;
 } wsn_builtin_parts;
 
 /* Makes them, and adds them to `bindings`. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/resource.h"
+#include "http/client.h"
 
 typedef enum {
     WSN_AUTH_BASIC,  /* HTTP Basic, sent without being asked */
@@ -23,6 +24,12 @@ typedef struct {
 wsn_destination *wsn_destination_copy(const wsn_destination *destination);
 void wsn_destination_free(wsn_destination *destination); /* accepts NULL */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wsn_destination, wsn_destination_free)
+
+/* The part that HTTP deals with, borrowed. `destination` may be NULL. */
+wsn_http_credentials wsn_destination_credentials(const wsn_destination *destination);
+
+/* The key that `secret` stands for; NULL if there is none, or it is malformed. */
+GBytes *wsn_destination_signing_key(const wsn_destination *destination);
 
 /* Whether it makes sense for that address. Fails as WSN_BAD_CONFIG. */
 wsn_status wsn_destination_check(const wsn_destination *destination, const char *address,

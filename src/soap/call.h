@@ -6,7 +6,6 @@
 #include "engine/publish.h"
 #include "engine/pull.h"
 
-typedef struct wsn_http_client wsn_http_client;
 typedef struct wsn_caller wsn_caller;
 
 typedef struct {

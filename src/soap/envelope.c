@@ -8,12 +8,18 @@
 
 #define XMLNS_WSA " xmlns:wsa=\"" WSN_NS_WSA "\""
 #define XMLNS_WSNT " xmlns:wsnt=\"" WSN_NS_WSNT "\""
+#define MESSAGE_END "</wsnt:Message></wsnt:NotificationMessage>"
 
 struct wsn_envelope {
-    GString *head;      /* up to the first child of the trail */
+    GString *head;      /* up to the headers that change */
     GString *reference; /* SubscriptionReference; NULL if raw */
     GString *dialect;   /* the start of Topic's start tag */
     wsn_id_text broker;
+
+    /* The latest delivery. Payloads are not copied: they go between stretches of `text`. */
+    GString *text;
+    wsn_http_piece *pieces;
+    size_t piece_room;
 };
 
 static void append(GString *out, const GString *piece)
@@ -76,7 +82,7 @@ static GString *write_head(const wsn_resource *subscription)
     g_string_printf(head, "<s:Envelope xmlns:s=\"%s\"><s:Header" XMLNS_WSA ">",
                     subscription->soap_version == WSN_SOAP_12 ? WSN_NS_SOAP12 : WSN_NS_SOAP11);
     append_addressing(head, "", WSN_ACTION_NOTIFY, &subscription->peer);
-    return g_string_append(head, WSN_TRAIL_START);
+    return head;
 }
 
 static GString *write_reference(const wsn_envelope_cause *cause)
@@ -116,6 +122,7 @@ wsn_envelope *wsn_envelope_new(const wsn_channel_spec *spec)
     envelope->reference = subscription->raw ? NULL : write_reference(&cause);
     envelope->dialect = write_dialect(&cause);
     envelope->broker = wsn_id_format(spec->broker_id);
+    envelope->text = g_string_new(NULL);
     return envelope;
 }
 
@@ -127,12 +134,14 @@ void wsn_envelope_free(wsn_envelope *envelope)
     if (envelope->reference)
         g_string_free(envelope->reference, TRUE);
     g_string_free(envelope->dialect, TRUE);
+    g_string_free(envelope->text, TRUE);
+    g_free(envelope->pieces);
     g_free(envelope);
 }
 
-/* All of a NotificationMessage but its start tag. */
-static void append_content(GString *out, const wsn_message *message, const GString *reference,
-                           const GString *dialect)
+/* What stands between a NotificationMessage's start tag and its payload. */
+static void append_lead(GString *out, const wsn_message *message, const GString *reference,
+                        const GString *dialect)
 {
     append(out, reference);
     if (message->topic) {
@@ -148,8 +157,6 @@ static void append_content(GString *out, const wsn_message *message, const GStri
         g_string_append(out, "</wsnt:ProducerReference>");
     }
     g_string_append(out, "<wsnt:Message>");
-    g_string_append_len(out, message->payload, (gssize)message->payload_bytes);
-    g_string_append(out, "</wsnt:Message></wsnt:NotificationMessage>");
 }
 
 void wsn_envelope_append_message(GString *out, const wsn_message *message,
@@ -159,32 +166,83 @@ void wsn_envelope_append_message(GString *out, const wsn_message *message,
     g_autoptr(GString) dialect = write_dialect(cause);
 
     g_string_append(out, "<wsnt:NotificationMessage" XMLNS_WSNT ">");
-    append_content(out, message, reference, dialect);
+    append_lead(out, message, reference, dialect);
+    g_string_append_len(out, message->payload, (gssize)message->payload_bytes);
+    g_string_append(out, MESSAGE_END);
 }
 
-static void append_notify(GString *out, const wsn_envelope *envelope, wsn_message *const *messages,
-                          size_t count)
+static void append_trail(GString *out, const wsn_envelope *envelope, const wsn_batch *batch)
 {
-    g_string_append(out, "<wsnt:Notify" XMLNS_WSNT ">");
-    for (size_t i = 0; i < count; i++) {
-        g_string_append(out, "<wsnt:NotificationMessage>");
-        append_content(out, messages[i], envelope->reference, envelope->dialect);
+    g_string_append(out, WSN_TRAIL_START);
+    for (size_t i = 0; i < batch->count; i++)
+        wsn_trail_append(out, batch->messages[i], envelope->broker.text, 0);
+    g_string_append(out, WSN_TRAIL_END);
+}
+
+/* Writes the Body, and sets the pieces from the second on: text, payload, text, and so on. */
+static void write_body(wsn_envelope *envelope, const wsn_batch *batch)
+{
+    GString *text = envelope->text;
+    wsn_http_piece *piece = envelope->pieces + 1;
+    bool wraps = envelope->reference != NULL;
+    size_t taken = 0;
+
+    g_string_append(text, wraps ? "<s:Body><wsnt:Notify" XMLNS_WSNT ">" : "<s:Body>");
+    for (size_t i = 0; i < batch->count; i++) {
+        const wsn_message *message = batch->messages[i];
+        if (wraps) {
+            g_string_append(text, "<wsnt:NotificationMessage>");
+            append_lead(text, message, envelope->reference, envelope->dialect);
+        }
+        (piece++)->size = text->len - taken;
+        taken = text->len;
+        *piece++ = (wsn_http_piece){ message->payload, message->payload_bytes };
+        if (wraps)
+            g_string_append(text, MESSAGE_END);
     }
-    g_string_append(out, "</wsnt:Notify>");
+    g_string_append(text,
+                    wraps ? "</wsnt:Notify></s:Body></s:Envelope>" : "</s:Body></s:Envelope>");
+    piece->size = text->len - taken;
+
+    /* Only now has the text stopped moving. */
+    const char *next = text->str;
+    for (size_t i = 0; i <= batch->count; i++) {
+        wsn_http_piece *stretch = &envelope->pieces[1 + 2 * i];
+        stretch->bytes = next;
+        next += stretch->size;
+    }
 }
 
-void wsn_envelope_append(GString *out, const wsn_envelope *envelope, wsn_message *const *messages,
-                         size_t count)
+void wsn_envelope_fill(wsn_envelope *envelope, const wsn_batch *batch, const char *header,
+                       wsn_http_send *send)
 {
-    g_assert(envelope->reference || count == 1);
+    size_t piece_count = 2 + 2 * batch->count;
+    g_assert(envelope->reference || batch->count == 1);
 
-    append(out, envelope->head);
-    for (size_t i = 0; i < count; i++)
-        wsn_trail_append(out, messages[i], envelope->broker.text, 0);
-    g_string_append(out, WSN_TRAIL_END "</s:Header><s:Body>");
-    if (envelope->reference)
-        append_notify(out, envelope, messages, count);
-    else
-        g_string_append_len(out, messages[0]->payload, (gssize)messages[0]->payload_bytes);
-    g_string_append(out, "</s:Body></s:Envelope>");
+    if (piece_count > envelope->piece_room) {
+        envelope->pieces = g_renew(wsn_http_piece, envelope->pieces, piece_count);
+        envelope->piece_room = piece_count;
+    }
+    envelope->pieces[0] = (wsn_http_piece){ envelope->head->str, envelope->head->len };
+    g_string_assign(envelope->text, header ? header : "");
+    append_trail(envelope->text, envelope, batch);
+    g_string_append(envelope->text, "</s:Header>");
+    write_body(envelope, batch);
+
+    send->pieces = envelope->pieces;
+    send->piece_count = piece_count;
+}
+
+char **wsn_envelope_http_headers(wsn_soap_version version, const char *action)
+{
+    char **headers = g_new0(char *, 5);
+    headers[0] = g_strdup("Content-Type");
+    if (version == WSN_SOAP_12) {
+        headers[1] = g_strdup_printf("application/soap+xml; charset=utf-8; action=\"%s\"", action);
+        return headers;
+    }
+    headers[1] = g_strdup("text/xml; charset=utf-8");
+    headers[2] = g_strdup("SOAPAction");
+    headers[3] = g_strdup_printf("\"%s\"", action);
+    return headers;
 }

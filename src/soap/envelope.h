@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/binding.h"
+#include "http/client.h"
 
 #define WSN_ACTION_NOTIFY "http://docs.oasis-open.org/wsn/bw-2/NotificationConsumer/Notify"
 
@@ -14,9 +15,13 @@ wsn_envelope *wsn_envelope_new(const wsn_channel_spec *spec);
 void wsn_envelope_free(wsn_envelope *envelope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wsn_envelope, wsn_envelope_free)
 
-/* Appends a whole envelope. That of a raw subscription takes one message. */
-void wsn_envelope_append(GString *out, const wsn_envelope *envelope, wsn_message *const *messages,
-                         size_t count);
+/* Sets the pieces of `send` to a whole envelope, valid while the messages are and until the next
+ * call. That of a raw subscription takes one message. `header` is one more, or NULL. */
+void wsn_envelope_fill(wsn_envelope *envelope, const wsn_batch *batch, const char *header,
+                       wsn_http_send *send);
+
+/* The HTTP headers of a SOAP request: name, value, ..., NULL. The caller frees with g_strfreev. */
+char **wsn_envelope_http_headers(wsn_soap_version version, const char *action);
 
 /* The subscription that caused a delivery. */
 typedef struct {

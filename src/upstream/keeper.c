@@ -120,8 +120,8 @@ static void carry_on(wsn_keeper *keeper)
 
 static void back_off(wsn_keeper *keeper, const wsn_error *err)
 {
-    int64_t delay_ms = MIN(keeper->timing.retry_min_ms << MIN(keeper->failures, 20U),
-                           keeper->timing.retry_max_ms);
+    int64_t delay_ms =
+        MIN(keeper->timing.retry_min_ms << MIN(keeper->failures, 20U), keeper->timing.retry_max_ms);
     keeper->failures++;
     delay_ms -= delay_ms * wsn_id_random().bytes[0] / 512;
     step_after(keeper, keeper->is_halting ? 0 : delay_ms);

@@ -8,8 +8,8 @@
 typedef struct wsn_keeper wsn_keeper;
 
 typedef struct {
-    int64_t lease_ms; /* upstream.lease, 1h: what to ask for */
-    int64_t check_ms; /* upstream.check, 60s: the longest time between renewals */
+    int64_t lease_ms;                   /* upstream.lease, 1h: what to ask for */
+    int64_t check_ms;                   /* upstream.check, 60s: the longest time between renewals */
     int64_t retry_min_ms, retry_max_ms; /* delivery.retry_min, delivery.retry_max */
 } wsn_keeper_timing;
 
