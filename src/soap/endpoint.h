@@ -14,8 +14,7 @@ typedef struct {
     wsn_realm *realm;
     const char *path; /* such as /wsn, with no final slash */
 
-    /* Whole paths that are one more address of the broker, then NULL; or NULL. Those that begin
-     * with /petals/ also hand out Petals' SubscriptionId. */
+    /* Whole paths that are one more address of the broker, then NULL; or NULL. */
     const char *const *aliases;
 } wsn_mount;
 
