@@ -1,7 +1,7 @@
 # Formatting and static checks. `make lint ONLY='src/topic/%'` narrows the C files.
 
 ONLY ?= %
-OUR_C := $(filter $(ONLY),$(shell find src tests docs -name '*.[ch]' -not -path '*/node_modules/*'))
+OUR_C := $(filter $(ONLY),$(shell find $(wildcard src tests docs) -name '*.[ch]' -not -path '*/node_modules/*'))
 TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(OUR_C)))
 scripts = $(shell grep -rlE '^#!.*$(1)' .ci conf docs src tests --exclude-dir=node_modules 2>/dev/null)
 

@@ -7,12 +7,17 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlDoc, xmlFreeDoc)
 
+enum {
+    WSN_XML_MAX_DEPTH = 1024
+};
+
 typedef struct {
-    unsigned max_depth;
+    unsigned max_depth;   /* 0 for the most: WSN_XML_MAX_DEPTH */
     const char *encoding; /* from a Content-Type, or NULL; a BOM overrides it */
 } wsn_xml_options;
 
-/* Parses with this thread's parser: no DTD, nothing fetched, depth and start tags bounded.
+/* Parses with this thread's parser: no DTD, nothing fetched, at most 1,024 attributes on an
+ * element and 512 namespace declarations in scope.
  * `options` may be NULL. The tree must be used and freed on this thread. Fails as
  * WSN_BAD_REQUEST or WSN_TOO_LARGE, with the line and column. */
 wsn_status wsn_xml_parse(const char *bytes, size_t size, const wsn_xml_options *options,
