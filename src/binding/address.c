@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "http/ip.h"
+
 static int port_of(GUri *uri)
 {
     if (g_uri_get_port(uri) > 0)
@@ -30,6 +32,15 @@ bool wsn_address_same_origin(const char *a, const char *b)
     return first && second && same_origin(first, second);
 }
 
+bool wsn_address_is_loopback(const char *address)
+{
+    g_autoptr(GUri) uri = g_uri_parse(address, G_URI_FLAGS_ENCODED, NULL);
+    const char *host = uri ? g_uri_get_host(uri) : NULL;
+    wsn_ip ip;
+    return host && (wsn_ip_is_localhost(host) ||
+                    (wsn_ip_parse(host, &ip) && wsn_ip_kind_of(&ip) == WSN_IP_LOOPBACK));
+}
+
 char *wsn_address_without_user(const char *address)
 {
     const char *slashes = strstr(address, "://");
@@ -47,8 +58,7 @@ char *wsn_address_without_user(const char *address)
 static bool names_itself(GUri *uri)
 {
     const char *host = g_uri_get_host(uri);
-    return !host || !*host || g_hostname_is_ip_address(host) ||
-           g_ascii_strcasecmp(host, "localhost") == 0;
+    return !host || !*host || g_hostname_is_ip_address(host) || wsn_ip_is_localhost(host);
 }
 
 char *wsn_address_mend(const char *given, const char *asked)

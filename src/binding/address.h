@@ -6,6 +6,9 @@
 /* Whether both have the same scheme, host and port. */
 bool wsn_address_same_origin(const char *a, const char *b);
 
+/* Whether its host is `localhost` or a loopback address. */
+bool wsn_address_is_loopback(const char *address);
+
 /* `address` without the user name and password that it may hold. */
 char *wsn_address_without_user(const char *address);
 

@@ -1,0 +1,31 @@
+/* collector.h: a way of getting a producer's messages. The keeper does the rest: retries, leases
+ * and pauses. Everything is on one loop. */
+#pragma once
+
+#include "base/log.h"
+#include "upstream/keeper.h"
+#include "upstream/order.h"
+
+/* One subscription at a producer. */
+typedef struct {
+    wsn_realm *realm;
+    wsn_loop *loop;
+    const wsn_log *log;
+    const wsn_resource *registration;
+    const wsn_order *order;
+    wsn_caller *caller;
+    wsn_keeper *keeper;
+    void *state; /* the collector's own */
+} wsn_line;
+
+/* `subscribe` and `held` are as in wsn_keeper_hooks. `held` and `close` may be NULL. */
+typedef struct {
+    void (*subscribe)(wsn_line *line, int64_t lease_ms, wsn_answer_fn done, void *context);
+    void (*held)(wsn_line *line, const wsn_reference *subscription);
+
+    /* Frees `state`. The line's calls have been abandoned. */
+    void (*close)(wsn_line *line);
+} wsn_collector;
+
+/* Subscribe, and let the producer send Notify. */
+extern const wsn_collector wsn_push_collector;
