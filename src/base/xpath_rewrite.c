@@ -58,12 +58,9 @@ static const struct {
     const char *signs[5];
     type takes, gives;
 } levels[] = {
-    { { "or" }, TRUTH, TRUTH },
-    { { "and" }, TRUTH, TRUTH },
-    { { "=", "!=" }, ANY_TEXT, TRUTH },
-    { { "<", "<=", ">", ">=" }, ANY_TEXT, TRUTH },
-    { { "+", "-" }, ANY_TEXT, NUMBER },
-    { { "*", "div", "mod" }, ANY_TEXT, NUMBER },
+    { { "or" }, TRUTH, TRUTH },         { { "and" }, TRUTH, TRUTH },
+    { { "=", "!=" }, ANY_TEXT, TRUTH }, { { "<", "<=", ">", ">=" }, ANY_TEXT, TRUTH },
+    { { "+", "-" }, ANY_TEXT, NUMBER }, { { "*", "div", "mod" }, ANY_TEXT, NUMBER },
 };
 
 static const char *const node_types[] = { "node", "text", "comment", "processing-instruction",

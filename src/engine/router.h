@@ -10,6 +10,7 @@ typedef struct wsn_router wsn_router;
 wsn_router *wsn_router_new(void);
 void wsn_router_free(wsn_router *router);
 
+/* Adding a key again replaces its selector. Removing an unknown one does nothing. */
 void wsn_router_add(wsn_router *router, wsn_key key, const wsn_selector *selector);
 void wsn_router_remove(wsn_router *router, wsn_key key);
 

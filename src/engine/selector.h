@@ -22,6 +22,11 @@ void wsn_filters_adopt(GArray *filters, wsn_filter_kind kind, wsn_expression *ex
 
 typedef struct wsn_selector wsn_selector;
 
+/* More fail as WSN_TOO_LARGE. */
+enum {
+    WSN_MAX_FILTERS = 64
+};
+
 /* All of `filters`, which may be NULL or empty, must hold. `set` is as for wsn_pattern_parse().
  * Fails as that does, or as WSN_INVALID_CONTENT_EXPRESSION or WSN_INVALID_PROPERTIES_EXPRESSION. */
 wsn_status wsn_selector_parse(const GArray *filters, const wsn_topic_set *set, wsn_selector **out,

@@ -20,3 +20,6 @@ const char *wsn_topic_key(const wsn_topic *topic);
  * rebinds `wsnt` or declares a default namespace. */
 const char *wsn_topic_text(const wsn_topic *topic);
 const char *wsn_topic_xmlns(const wsn_topic *topic);
+
+/* An empty array that unrefs its topics. */
+GPtrArray *wsn_topics_new(void);

@@ -48,6 +48,9 @@ wsn_status wsn_topic_parse(const wsn_expression *expression, const wsn_topic_set
 /* Fails as WSN_TOPIC_NOT_SUPPORTED, with any near miss, if `topic` may not exist. */
 wsn_status wsn_topic_set_admit(const wsn_topic_set *set, const wsn_topic *topic, wsn_error *err);
 
+/* Whether `topic` has messageTypes or a MessagePattern: if not, any payload is valid. */
+bool wsn_topic_set_constrains(const wsn_topic_set *set, const wsn_topic *topic);
+
 /* Checks messageTypes and MessagePattern. Fails as WSN_INVALID_MESSAGE. */
 wsn_status wsn_topic_set_validate(const wsn_topic_set *set, const wsn_topic *topic, xmlDoc *payload,
                                   wsn_error *err);
