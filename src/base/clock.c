@@ -24,6 +24,11 @@ int64_t wsn_steady_ms(void)
     return g_get_monotonic_time() / 1000;
 }
 
+int64_t wsn_steady_at(int64_t wall_ms)
+{
+    return wall_ms - wsn_wall_ms() + wsn_steady_ms();
+}
+
 /* GDateTime takes a process-wide lock for its time zone, so the calendar is libc's. */
 static struct tm split(int64_t time_ms, int *fraction_ms)
 {

@@ -7,6 +7,9 @@
 int64_t wsn_wall_ms(void);
 int64_t wsn_steady_ms(void);
 
+/* A time of the wall clock, on the steady one, as the two stand now. */
+int64_t wsn_steady_at(int64_t wall_ms);
+
 typedef struct {
     char text[32];
 } wsn_time_text;

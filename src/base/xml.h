@@ -23,6 +23,10 @@ typedef struct {
 wsn_status wsn_xml_parse(const char *bytes, size_t size, const wsn_xml_options *options,
                          xmlDoc **out, wsn_error *err);
 
+/* The same checks, without making the tree. */
+wsn_status wsn_xml_check(const char *bytes, size_t size, const wsn_xml_options *options,
+                         wsn_error *err);
+
 /* Whether `node` is that element. A NULL `uri` matches any namespace; "" matches none. */
 bool wsn_xml_is(const xmlNode *node, const char *uri, const char *name);
 

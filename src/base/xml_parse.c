@@ -29,6 +29,8 @@ typedef struct {
     unsigned max_depth;
     wsn_status status;
     wsn_error *err;
+    bool makes_tree;
+    unsigned depth;
 } parsing;
 
 static void free_parser(void *parser)
@@ -67,14 +69,22 @@ static void on_element(void *context, const xmlChar *name, const xmlChar *prefix
     xmlParserCtxt *parser = context;
     parsing *job = parser->_private;
     check_start_tag(job, attribute_count);
-    if ((unsigned)parser->nodeNr >= job->max_depth)
+    if (++job->depth > job->max_depth)
         note_excess(job, job->max_depth, "levels of nesting");
-    if (job->status != WSN_OK) {
+    if (job->status != WSN_OK)
         xmlStopParser(parser);
-        return;
-    }
-    xmlSAX2StartElementNs(parser, name, prefix, uri, binding_count, bindings, attribute_count,
-                          defaulted_count, attributes);
+    else if (job->makes_tree)
+        xmlSAX2StartElementNs(parser, name, prefix, uri, binding_count, bindings, attribute_count,
+                              defaulted_count, attributes);
+}
+
+static void on_element_end(void *context, const xmlChar *name, const xmlChar *prefix,
+                           const xmlChar *uri)
+{
+    parsing *job = ((xmlParserCtxt *)context)->_private;
+    job->depth--;
+    if (job->makes_tree)
+        xmlSAX2EndElementNs(context, name, prefix, uri);
 }
 
 static void on_dtd(void *context, const xmlChar *name G_GNUC_UNUSED,
@@ -120,6 +130,7 @@ static xmlParserCtxt *get_parser(void)
     pthread_once(&once, xmlInitParser);
     parser = xmlNewParserCtxt();
     parser->sax->startElementNs = on_element;
+    parser->sax->endElementNs = on_element_end;
     parser->sax->internalSubset = on_dtd;
     g_private_set(&thread_parser, parser);
     return parser;
@@ -155,13 +166,19 @@ static xmlDoc *parse(parsing *job, const char *encoding)
     return parse_in_pieces(job, encoding);
 }
 
+/* Without `out` no element is made, and libxml2 then drops the text as well. */
 wsn_status wsn_xml_parse(const char *bytes, size_t size, const wsn_xml_options *options,
                          xmlDoc **out, wsn_error *err)
 {
     if (size == 0)
         return wsn_fail(err, WSN_BAD_REQUEST, "malformed XML: the document is empty");
     unsigned max_depth = options && options->max_depth ? options->max_depth : WSN_XML_MAX_DEPTH;
-    parsing job = { get_parser(), bytes, size, MIN(max_depth, WSN_XML_MAX_DEPTH), WSN_OK, err };
+    parsing job = { .parser = get_parser(),
+                    .unread = bytes,
+                    .unread_bytes = size,
+                    .max_depth = MIN(max_depth, WSN_XML_MAX_DEPTH),
+                    .err = err,
+                    .makes_tree = out != NULL };
     job.parser->_private = &job;
 
     /* Encoding errors reach only the thread's handler, which may be the host's. */
@@ -171,7 +188,7 @@ wsn_status wsn_xml_parse(const char *bytes, size_t size, const wsn_xml_options *
     g_autoptr(xmlDoc) doc = parse(&job, options ? options->encoding : NULL);
     xmlSetStructuredErrorFunc(host_context, host_handler);
 
-    if (!doc || !job.parser->wellFormed || !xmlDocGetRootElement(doc))
+    if (!doc || !job.parser->wellFormed || job.depth > 0 || (out && !xmlDocGetRootElement(doc)))
         note_failure(&job, WSN_BAD_REQUEST, "malformed XML: the document is incomplete");
 
     /* Only a parser that has had an easy time is kept: the others hold memory or odd state. */
@@ -179,7 +196,13 @@ wsn_status wsn_xml_parse(const char *bytes, size_t size, const wsn_xml_options *
         (job.parser->options & XML_PARSE_IGNORE_ENC) ||
         xmlDictGetUsage(job.parser->dict) > MAX_DICTIONARY_BYTES)
         g_private_replace(&thread_parser, NULL);
-    if (job.status == WSN_OK)
+    if (job.status == WSN_OK && out)
         *out = g_steal_pointer(&doc);
     return job.status;
+}
+
+wsn_status wsn_xml_check(const char *bytes, size_t size, const wsn_xml_options *options,
+                         wsn_error *err)
+{
+    return wsn_xml_parse(bytes, size, options, NULL, err);
 }

@@ -8,12 +8,17 @@ typedef enum {
     WSN_DELIVERED,
     WSN_RETRY,    /* an outage: the same messages will be sent again */
     WSN_REJECTED, /* the consumer will never take this */
+    WSN_NOT_NOW,  /* no attempt was made, so it is no outage: offer it again shortly */
 } wsn_verdict;
 
 typedef struct {
     wsn_verdict verdict;
     const char *detail;     /* unless delivered: the cause, or the consumer's answer */
     int64_t retry_after_ms; /* if the consumer asked for a pause */
+
+    /* If not 0: this many at the front were delivered, and the verdict is for the rest, which
+     * with WSN_DELIVERED is sent again at once. */
+    size_t delivered_count;
 } wsn_outcome;
 
 typedef void (*wsn_sent_fn)(void *context, const wsn_outcome *outcome);

@@ -23,6 +23,9 @@ wsn_status wsn_realm_get(wsn_realm *realm, const wsn_principal *caller, const ws
 /* Whether this realm has a resource with that id, or a registration with that secret. */
 bool wsn_realm_has(wsn_realm *realm, const wsn_id *id);
 
+/* The resource whose queue has that key, or NULL. For operators: it checks no rights. */
+wsn_resource *wsn_realm_find_by_key(wsn_realm *realm, wsn_key key);
+
 /* The resources of a kind (wsn_resource) with keys above `after`, by key, at most `limit`. */
 GPtrArray *wsn_realm_list(wsn_realm *realm, wsn_resource_kind kind, wsn_key after, size_t limit);
 size_t wsn_realm_count(wsn_realm *realm, wsn_resource_kind kind);

@@ -36,17 +36,18 @@ void wsn_realm_publish(wsn_realm *realm, const wsn_principal *caller,
 /* Result: the wsn_message. Fails as wsn_topic_parse() does, or as WSN_TOPIC_NOT_SUPPORTED,
  * WSN_FORBIDDEN or WSN_NO_CURRENT_MESSAGE. */
 void wsn_realm_get_current(wsn_realm *realm, const wsn_principal *caller,
-                           const wsn_expression *topic, wsn_done done);
+                           const wsn_expression *expression, wsn_done done);
 
 /* Appends stored messages to one queue again, under their old ids, for redelivery and replay. A
  * subscription's filters and rights apply: what they do not want is left out, and what they cannot
  * judge becomes a dead letter. Sets `interests`, which has room for `count`, before it returns.
  * It evaluates filters, so it is not for a loop's thread. */
-void wsn_realm_requeue(wsn_realm *realm, const wsn_id *resource, wsn_message *const *messages,
+void wsn_realm_requeue(wsn_realm *realm, const wsn_id *id, wsn_message *const *messages,
                        size_t count, wsn_interest *interests, wsn_done done);
 
 /* Calls `tell` for each subscription with what a publish would do for it, and why not. Sets
- * `*near_miss` to a sentence or NULL. Fails as that publish would. Not for a loop's thread. */
+ * `*near_miss` to a sentence or NULL, even on failure. Fails as that publish would. Not for a
+ * loop's thread. */
 typedef void (*wsn_explain_fn)(void *context, const wsn_resource *subscription,
                                wsn_interest interest, const char *why);
 wsn_status wsn_realm_explain(wsn_realm *realm, const wsn_notification *notification,

@@ -10,6 +10,8 @@ static char *first_child_of(const char *bytes, size_t size, const char *encoding
     wsn_status status =
         wsn_xml_parse(bytes, size, &(wsn_xml_options){ .encoding = encoding }, &doc, &err);
     ck_assert_msg(status == WSN_OK, "%s", err.text);
+    ck_assert_int_eq(wsn_xml_check(bytes, size, &(wsn_xml_options){ .encoding = encoding }, NULL),
+                     WSN_OK);
     GString *out = g_string_new(NULL);
     wsn_xml_append_element(out, xmlFirstElementChild(xmlDocGetRootElement(doc)));
     return g_string_free(out, FALSE);
@@ -81,6 +83,8 @@ static const struct {
     { "", "", 0, "", "empty" },
     { "<r><c></r>", "", 0, "", "line 1" },
     { "<r>", "", 0, "", "malformed" },
+    { "<!-- only this -->", "", 0, "", "malformed" },
+    { "words", "", 0, "", "malformed" },
     { "<r/><r/>", "", 0, "", "malformed" },
     { "<p:r/>", "", 0, "", "prefix p" },
     { "<r>\n\xe9t</r>", "", 0, "", "line 2" },
@@ -104,6 +108,7 @@ START_TEST(bad_documents_are_refused_with_the_cause)
 
     xmlDoc *doc = NULL;
     wsn_error err;
+    ck_assert_int_eq(wsn_xml_check(text->str, text->len, NULL, &err), WSN_INVALID);
     ck_assert_int_eq(wsn_xml_parse(text->str, text->len, NULL, &doc, &err), WSN_INVALID);
     ck_assert_msg(strstr(err.text, refusals[_i].cause), "%s", err.text);
     g_autofree char *next = first_child_of("<r><c/></r>", strlen("<r><c/></r>"), NULL);

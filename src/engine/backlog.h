@@ -1,0 +1,43 @@
+/* backlog.h: what waits in one queue. The store has all of it; memory has a window onto its
+ * front, so that a consumer that keeps up costs no reads and one that does not costs no memory. */
+#pragma once
+
+#include "store/store.h"
+
+typedef struct {
+    wsn_position cursor;
+    int64_t count, bytes; /* of all that waits */
+
+    GArray *window; /* wsn_entry, of which the first `spent` are gone; or NULL */
+    guint spent;
+    size_t window_bytes;
+    size_t *shared_bytes; /* the sum of `window_bytes` over the queues of one loop */
+    bool is_whole;        /* the window holds all that waits */
+} wsn_backlog;
+
+wsn_backlog wsn_backlog_start(const wsn_queue_state *state, size_t *shared_bytes);
+
+/* Counts a new entry. If `is_wanted_soon`, and there is room, it stays in the window. */
+void wsn_backlog_adopt(wsn_backlog *backlog, wsn_entry entry, bool is_wanted_soon);
+
+/* The window. */
+size_t wsn_backlog_held(const wsn_backlog *backlog);
+const wsn_entry *wsn_backlog_at(const wsn_backlog *backlog, size_t index);
+
+/* Moves the cursor past the first entry of the window. */
+void wsn_backlog_pop(wsn_backlog *backlog);
+
+/* Frees the window, but for its first `kept` entries. */
+void wsn_backlog_trim(wsn_backlog *backlog, size_t kept);
+
+/* Whether it is time to read ahead for batches of `batch` messages, and how much. */
+bool wsn_backlog_wants_page(const wsn_backlog *backlog, size_t batch, wsn_page_limit *limit);
+
+/* The position that the next page must follow. */
+wsn_position wsn_backlog_end(const wsn_backlog *backlog);
+void wsn_backlog_add_page(wsn_backlog *backlog, const wsn_page *page);
+
+/* A request holds no more than this, unless one message is larger. */
+enum {
+    WSN_MAX_BATCH_BYTES = 256 * 1024
+};

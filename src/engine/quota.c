@@ -1,0 +1,136 @@
+/* What happens as a backlog nears and reaches backlog.max_bytes. */
+#include <inttypes.h>
+
+#include "engine/queue.h"
+#include "engine/record.h"
+
+enum {
+    DROP_LOG_INTERVAL_MS = 60 * 1000
+};
+
+static void announce(wsn_queue *queue, wsn_event_kind kind, const char *news)
+{
+    g_autofree char *label = wsn_record_label(queue->resource);
+    wsn_log_about(&queue->dispatcher->realm->log, WSN_LOG_WARNING, &queue->resource->id, NULL,
+                  "the backlog of %s, %" PRId64 " messages in %" PRId64 " bytes, %s", label,
+                  queue->backlog.count, queue->backlog.bytes, news);
+    wsn_queue_notice(queue, (wsn_event){ .kind = kind, .detail = news });
+}
+
+static wsn_status set_full(wsn_resource *draft, void *is_full, wsn_error *err G_GNUC_UNUSED)
+{
+    draft->is_full = *(bool *)is_full;
+    return WSN_OK;
+}
+
+static void on_marked(wsn_queue *queue, const wsn_error *err, void *result G_GNUC_UNUSED,
+                      void *data G_GNUC_UNUSED)
+{
+    queue->is_marking = false;
+    if (err) {
+        wsn_queue_wait(queue, WSN_STORE_RETRY_MS);
+        return;
+    }
+    if (queue->resource->is_full)
+        announce(queue, WSN_EVENT_QUOTA_REACHED,
+                 "has reached backlog.max_bytes: publishes that match it are refused");
+    else
+        wsn_log_about(&queue->dispatcher->realm->log, WSN_LOG_INFO, &queue->resource->id, NULL,
+                      "the backlog is under backlog.max_bytes again: publishes are accepted");
+    wsn_queue_pump(queue);
+}
+
+/* In the catalogue, so that every node refuses publishers. */
+static void mark_full(wsn_queue *queue, bool is_full)
+{
+    if (queue->is_marking || queue->resource->is_full == is_full)
+        return;
+    queue->is_marking = true;
+    wsn_realm_change_to(queue->dispatcher->realm, WSN_OPERATOR, &queue->resource->id, set_full,
+                        &is_full, sizeof is_full,
+                        wsn_queue_then(queue, on_marked, (GDestroyNotify)wsn_resource_unref, NULL));
+}
+
+static void log_drops(wsn_queue *queue, int64_t count)
+{
+    queue->unlogged_drops += count;
+    int64_t now_ms = wsn_steady_ms();
+    if (queue->unlogged_drops == 0 || now_ms < queue->next_drop_log_ms)
+        return;
+    g_autofree char *news =
+        g_strdup_printf("is at backlog.max_bytes: drop-oldest has dropped %" PRId64 " messages",
+                        queue->unlogged_drops);
+    announce(queue, WSN_EVENT_QUOTA_REACHED, news);
+    queue->unlogged_drops = 0;
+    queue->next_drop_log_ms = now_ms + DROP_LOG_INTERVAL_MS;
+}
+
+/* True if more must go than the window holds. */
+static bool drop_oldest(wsn_queue *queue, int64_t max_bytes)
+{
+    wsn_backlog *backlog = &queue->backlog;
+    if (queue->is_burying || wsn_delivery_in_flight(queue) > 0)
+        return false;
+    int64_t count = 0;
+    for (; backlog->bytes > max_bytes && backlog->count > 1 && wsn_backlog_held(backlog) > 0;
+         count++)
+        wsn_backlog_pop(backlog);
+    if (count > 0) {
+        wsn_store_advance(queue->dispatcher->realm->store, queue->resource->key, backlog->cursor);
+        wsn_queue_notice(queue, (wsn_event){ .kind = WSN_EVENT_DROPPED, .count = count });
+    }
+    log_drops(queue, count);
+    return backlog->bytes > max_bytes && backlog->count > 1;
+}
+
+static bool enforce(wsn_queue *queue, int64_t max_bytes)
+{
+    int64_t bytes = queue->backlog.bytes;
+    if (!queue->is_warned && bytes >= max_bytes / 5 * 4)
+        announce(queue, WSN_EVENT_QUOTA_WARNING, "has passed 80% of backlog.max_bytes");
+    queue->is_warned = bytes >= (queue->is_warned ? max_bytes / 2 : max_bytes / 5 * 4);
+
+    const wsn_resource *resource = queue->resource;
+    if (resource->origin == WSN_FROM_CLIENT || wsn_resource_is_pulled(resource)) {
+        if (bytes >= max_bytes) {
+            announce(queue, WSN_EVENT_QUOTA_REACHED, "has reached backlog.max_bytes");
+            wsn_tenure_end(queue, "its backlog reached backlog.max_bytes");
+        }
+        return false;
+    }
+    mark_full(queue, bytes >= max_bytes && !resource->drops_oldest);
+    return resource->drops_oldest && drop_oldest(queue, max_bytes);
+}
+
+static int64_t quota_bytes(const wsn_queue *queue)
+{
+    int64_t max_bytes = wsn_queue_settings(queue)->backlog_max_bytes;
+    return max_bytes > 0 ? max_bytes : INT64_MAX;
+}
+
+static void on_measured(wsn_queue *queue, const wsn_error *err, void *states,
+                        void *data G_GNUC_UNUSED)
+{
+    queue->is_measuring = false;
+    if (err || queue->is_ending)
+        return;
+    const wsn_queue_state *state = &g_array_index((GArray *)states, wsn_queue_state, 0);
+    queue->backlog.count = state->count;
+    queue->backlog.bytes = state->bytes;
+    enforce(queue, quota_bytes(queue));
+}
+
+bool wsn_quota_enforce(wsn_queue *queue)
+{
+    int64_t max_bytes = quota_bytes(queue);
+    if (!wsn_resource_is_pulled(queue->resource))
+        return enforce(queue, max_bytes);
+
+    /* Pulls happen on any node, so our count is only an upper bound until the store confirms it. */
+    if (queue->backlog.bytes >= max_bytes / 5 * 4 && !queue->is_measuring) {
+        queue->is_measuring = true;
+        wsn_store_describe(queue->dispatcher->realm->store, &queue->resource->key, 1,
+                           wsn_queue_then(queue, on_measured, (GDestroyNotify)g_array_unref, NULL));
+    }
+    return false;
+}
