@@ -1,0 +1,29 @@
+/* cases.h: the cases that main.c lists, and what several of them need. */
+#pragma once
+
+#include "bench/trial.h"
+
+#define PER_CPU_SECOND "deliveries per CPU-second"
+#define COST_US "CPU µs per delivery"
+
+/* The rate of a fresh wsnd with `settings`, unless the report already has `what`. */
+const figures *wsnd_rate(bench *run, const char *what, workload work, const char *settings);
+
+/* The same for workload_usual(fanout) on the default settings. */
+const figures *wsnd_usual_rate(bench *run, size_t fanout);
+
+/* Against CXF and the floor: rivals.c */
+void case_fanout(bench *run);
+void case_filters(bench *run);
+void case_floor(bench *run);
+void case_latency(bench *run);
+void case_footprint(bench *run);
+void case_payloads(bench *run);
+
+/* Large against small: growth.c and operations.c */
+void case_subscriptions(bench *run);
+void case_literals(bench *run);
+void case_dead(bench *run);
+void case_addresses(bench *run);
+void case_backlog(bench *run);
+void case_operations(bench *run);
