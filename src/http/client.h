@@ -26,8 +26,8 @@ wsn_status wsn_http_credentials_check(const wsn_http_credentials *credentials, w
 typedef struct {
     const wsn_address_policy *policy; /* must outlive the client; NULL allows every address */
 
-    /* For destinations that name none. The certificate is shown only on behalf of
-     * WSN_TRUST_OPERATOR or a caller with an identity. */
+    /* For destinations that name none. The certificate is not shown on behalf of an
+     * anonymous remote caller. */
     const char *ca, *certificate, *key; /* delivery.ca, delivery.certificate, delivery.key */
 
     int64_t timeout_ms;       /* delivery.timeout [30 s] */

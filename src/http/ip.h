@@ -18,11 +18,15 @@ typedef struct {
 /* 192.0.2.1, 2001:db8::1, 192.0.2.1:80, [2001:db8::1] or [2001:db8::1]:80. Never a name. */
 bool wsn_ip_parse(const char *text, wsn_ip *out);
 bool wsn_ip_from_socket(const struct sockaddr *address, wsn_ip *out);
+bool wsn_ip_of_own_end(int socket, wsn_ip *out);
 
 wsn_ip_text wsn_ip_format(const wsn_ip *ip); /* without the port */
 wsn_ip_text wsn_ip_format_with_port(const wsn_ip *ip);
 
 bool wsn_ip_same_host(const wsn_ip *a, const wsn_ip *b);
+
+/* The IPv4 address that a NAT64 gateway would reach for `ip`; otherwise `ip` itself. */
+wsn_ip wsn_ip_behind_gateway(const wsn_ip *ip);
 
 typedef enum {
     WSN_IP_ORDINARY,

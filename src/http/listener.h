@@ -28,7 +28,7 @@ typedef struct {
 
     size_t max_body_bytes;      /* limits.body_bytes [16 MiB] */
     size_t max_header_bytes;    /* limits.header_bytes [32 KiB] */
-    size_t max_bytes_in_flight; /* limits.bytes_in_flight [256 MiB, and at least two bodies] */
+    size_t max_bytes_in_flight; /* limits.bytes_in_flight [256 MiB] */
     size_t max_connections;     /* limits.connections [10,000]; at most 1/3 of the descriptors */
     int64_t request_timeout_ms; /* limits.request_time [30 s]: first byte to last */
     int64_t idle_timeout_ms;    /* limits.idle_time [120 s]: between requests */

@@ -18,6 +18,11 @@ wsn_status wsn_tls_load(const wsn_tls_options *options, wsn_tls **out, wsn_error
 void wsn_tls_free(wsn_tls *tls);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wsn_tls, wsn_tls_free)
 
+/* Whether a client could use these PEM files, of which any may be NULL. Fails as WSN_BAD_CONFIG,
+ * naming the setting: `prefix` and then ca, certificate or key. */
+wsn_status wsn_tls_check_files(const char *prefix, const char *ca, const char *certificate,
+                               const char *key, wsn_error *err);
+
 /* Borrowed. */
 struct ssl_ctx_st *wsn_tls_context(const wsn_tls *tls);
 
