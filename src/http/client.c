@@ -22,7 +22,8 @@ wsn_status wsn_http_credentials_check(const wsn_http_credentials *credentials, w
             return wsn_fail(err, WSN_BAD_CONFIG, "proxy: write it like http://proxy:3128 (%s)",
                             curl_url_strerror(code));
     }
-    return wsn_tls_check_files("", credentials->ca, credentials->certificate, credentials->key, err);
+    return wsn_tls_check_files("", credentials->ca, credentials->certificate, credentials->key,
+                               err);
 }
 
 static void open_share(void *context)

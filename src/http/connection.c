@@ -15,9 +15,9 @@
 #include <unistd.h>
 
 enum {
-    LINGER_MS = 5000,          /* for a refused caller to stop sending and read why */
-    STOP_GRACE_MS = 2000,      /* for a request to arrive or a reply to leave */
-    SPARE_CONNECTIONS = 64,    /* beyond the limit, for telling callers about it */
+    LINGER_MS = 5000,           /* for a refused caller to stop sending and read why */
+    STOP_GRACE_MS = 2000,       /* for a request to arrive or a reply to leave */
+    SPARE_CONNECTIONS = 64,     /* beyond the limit, for telling callers about it */
     SMALL_REQUEST_BYTES = 8192, /* always let in, so that health checks get through */
     EVBUFFER_READ_BYTES = 4096,
     READ_AHEAD_BYTES = 256 * 1024,
@@ -358,7 +358,8 @@ void wsn_connection_on_request(struct evhttp_request *request, void *context)
     wsn_station *station = context;
     wsn_connection *connection =
         g_hash_table_lookup(station->by_evhttp, evhttp_request_get_connection(request));
-    SSL *session = connection->has_read_subject ? NULL : bufferevent_openssl_get_ssl(connection->stream);
+    SSL *session =
+        connection->has_read_subject ? NULL : bufferevent_openssl_get_ssl(connection->stream);
     if (session)
         connection->peer.subject = wsn_tls_peer_subject(session);
     connection->has_read_subject = true;

@@ -39,7 +39,7 @@ void wsn_incoming_watch(wsn_connection *connection)
         wsn_connection_set_alarm(connection, WATCH_INTERVAL_MS);
     } else {
         incoming->watch = event_new(wsn_loop_base(connection->station->loop),
-                                      connection->peer.socket, EV_READ, on_watched, connection);
+                                    connection->peer.socket, EV_READ, on_watched, connection);
         event_add(incoming->watch, NULL);
     }
 }

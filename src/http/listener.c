@@ -103,10 +103,10 @@ wsn_status wsn_listener_open(const wsn_listener_options *options, wsn_listener *
     g_autoptr(addrinfo) place = NULL;
     WSN_TRY(prepare(options, &listener, &place, err));
     if (!listen_at(listener, place))
-        return wsn_fail(err, WSN_BAD_CONFIG, "%s: cannot listen on %s: %s; %sset %s to another address",
-                        options->setting, options->address, g_strerror(errno),
-                        errno == EADDRINUSE ? "stop the program that has the port, or " : "",
-                        options->setting);
+        return wsn_fail(
+            err, WSN_BAD_CONFIG, "%s: cannot listen on %s: %s; %sset %s to another address",
+            options->setting, options->address, g_strerror(errno),
+            errno == EADDRINUSE ? "stop the program that has the port, or " : "", options->setting);
 
     listener->url = g_strdup_printf("%s://%s", options->tls ? "https" : "http",
                                     wsn_ip_format_with_port(&listener->address).text);
@@ -195,9 +195,9 @@ wsn_listener_stats wsn_listener_measure(const wsn_listener *listener)
 void wsn_listener_warn(wsn_listener *listener, const char *text)
 {
     int_fast64_t now_ms = wsn_steady_ms(), due_ms = listener->next_warning_ms;
-    bool is_due = now_ms >= due_ms && atomic_compare_exchange_strong(&listener->next_warning_ms,
-                                                                     &due_ms,
-                                                                     now_ms + WARNING_INTERVAL_MS);
+    bool is_due =
+        now_ms >= due_ms && atomic_compare_exchange_strong(&listener->next_warning_ms, &due_ms,
+                                                           now_ms + WARNING_INTERVAL_MS);
     wsn_log_write(&listener->limits.log, is_due ? WSN_LOG_WARNING : WSN_LOG_DEBUG, "%s: %s",
                   listener->setting, text);
 }

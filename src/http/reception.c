@@ -27,7 +27,8 @@ typedef struct {
 /* An http or https URL with nothing but a host, a port and a path; or NULL. */
 static GUri *parse_site(const char *url)
 {
-    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_ENCODED | G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
+    g_autoptr(GUri) uri =
+        g_uri_parse(url, G_URI_FLAGS_ENCODED | G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
     if (!uri || strpbrk(url, " \t\"<>") || !g_uri_get_host(uri) || !*g_uri_get_host(uri) ||
         g_uri_get_userinfo(uri) || g_uri_get_query(uri) || g_uri_get_fragment(uri))
         return NULL;
@@ -112,7 +113,8 @@ wsn_status wsn_reception_new(const wsn_listener_options *options, bool is_on_loo
         WSN_TRY(take_public_url(reception, options->public_url, err));
     WSN_TRY(take_hosts(reception, options->hosts, err));
     WSN_TRY(take_origins(reception, options->origins, err));
-    WSN_TRY(wsn_networks_parse(options->trusted_proxies, "proxy.trusted", &reception->proxies, err));
+    WSN_TRY(
+        wsn_networks_parse(options->trusted_proxies, "proxy.trusted", &reception->proxies, err));
     if (is_set(options->identity_header)) {
         if (!is_set(options->trusted_proxies))
             return wsn_fail(err, WSN_BAD_CONFIG,

@@ -74,9 +74,8 @@ void wsn_station_open(void *context)
     evhttp_set_bevcb(station->http, on_accepted, station);
     evhttp_set_gencb(station->http, wsn_connection_on_request, station);
 
-    station->acceptor = evconnlistener_new(base, NULL, NULL,
-                                           LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_DISABLED, 0,
-                                           listener->socket);
+    station->acceptor = evconnlistener_new(
+        base, NULL, NULL, LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_DISABLED, 0, listener->socket);
     evconnlistener_set_error_cb(station->acceptor, on_accept_failed);
     evhttp_bind_listener(station->http, station->acceptor);
     if (station == listener->stations)
