@@ -19,13 +19,14 @@ typedef int64_t wsn_position; /* in commit order: positive, and never used again
 /* An entry of the catalogue. */
 typedef struct {
     wsn_key key;     /* 0 in a new one */
-    int64_t version; /* counts the writes of this record */
+    int64_t version; /* counts the writes of this record: 1 after the first */
     const char *kind;
     const char *name; /* unique within its kind */
     const char *body; /* JSON, which the store does not read */
 
     /* If set, the record has a queue and one node at a time claims it. Records with the same
-     * partition go to the same node where that is fair. */
+     * partition go to the same node where that is fair; one that starts with "node:" stays with
+     * the node that wrote it. It may change, but not back to NULL. */
     const char *partition;
 
     const char *label;       /* names the queue in its dead letters, which outlive it */
@@ -83,9 +84,10 @@ typedef struct {
     size_t count, bytes;
 } wsn_page_limit;
 
-/* Every committed change, whichever node made it, in commit order. The calls come one at a time
- * on the store's thread, interleaved in order with completions, and must not block. They may start
- * store operations. Arguments are borrowed. */
+/* Every committed change, whichever node made it, in commit order; but of what other nodes did
+ * since this one last looked, the records come before the messages, in their latest versions.
+ * The calls come one at a time on the store's thread, interleaved in order with completions, and
+ * must not block. They may start store operations. Arguments are borrowed. */
 typedef struct {
     /* `is_news`: this node wrote it just now, rather than another node or an earlier run. */
     void (*record_written)(void *context, const wsn_record *record, bool is_news);
@@ -106,10 +108,13 @@ typedef struct {
 } wsn_store_feed;
 
 typedef struct {
-    int64_t history_max_age_ms, history_max_bytes;
-    int64_t dead_letter_max_age_ms;
+    int64_t history_max_age_ms, history_max_bytes; /* 0 keeps no history */
+    int64_t dead_letter_max_age_ms;                /* 0 keeps them until they are purged */
     int64_t duplicate_window_ms;
-    int64_t min_free_bytes; /* with less free disk, publications are refused and all else works */
+
+    /* With less free disk, appends are refused, except deliveries to a pull point (with `via`).
+     * All else works. */
+    int64_t min_free_bytes;
 } wsn_store_limits;
 
 typedef struct {
@@ -160,8 +165,9 @@ void wsn_store_remove(wsn_store *store, wsn_key key, int64_t version, const char
 /* Appends all of the postings or none. */
 void wsn_store_append(wsn_store *store, const wsn_posting *postings, size_t count, wsn_done done);
 
-/* Result: the wsn_page that follows both `after` and the cursor. It has nothing that the feed has
- * yet to tell of, and if it `is_last` it lacks nothing that the feed has told of. */
+/* Result: the wsn_page that follows both `after` and the cursor; an empty one if the queue is gone.
+ * It has nothing that the feed has yet to tell of, and if it `is_last` it lacks nothing that the
+ * feed has told of. */
 void wsn_store_read(wsn_store *store, wsn_key queue, wsn_position after, wsn_page_limit limit,
                     wsn_done done);
 
@@ -170,7 +176,7 @@ void wsn_store_read(wsn_store *store, wsn_key queue, wsn_position after, wsn_pag
 void wsn_store_advance(wsn_store *store, wsn_key queue, wsn_position cursor);
 
 /* Makes the first waiting message of a claimed queue, at `position`, a dead letter, and moves the
- * cursor past it. */
+ * cursor past it. Any that still wait before it go the same way. */
 void wsn_store_bury(wsn_store *store, wsn_key queue, wsn_position position, const char *reason,
                     wsn_done done);
 
