@@ -74,7 +74,8 @@ static test_process *start_process(test_daemon *daemon, const char *option)
     g_autoptr(GPtrArray) environment = g_ptr_array_copy(daemon->environment, NULL, NULL);
     g_ptr_array_add(environment, NULL);
     return process_start((const char *const *)argv,
-                         .environment = (const char *const *)environment->pdata);
+                         .environment = (const char *const *)environment->pdata,
+                         .descriptor_limit = daemon->descriptor_limit);
 }
 
 static void stop_if_running(void *object)

@@ -15,6 +15,8 @@ typedef struct {
     const char *kernel_url; /* http://127.0.0.1:KERNEL_PORT */
     const char *admin_url;
 
+    size_t descriptor_limit; /* may be set before a start */
+
     test_process *process; /* of the latest start */
     GPtrArray *settings, *environment;
     bool should_run;

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,8 +18,11 @@ struct test_process {
     int status;
 };
 
-static void die_with_parent(void *unused G_GNUC_UNUSED)
+static void prepare_child(void *options)
 {
+    rlim_t limit = ((const process_options *)options)->descriptor_limit;
+    if (limit)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit, limit });
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     signal(SIGPIPE, SIG_DFL);
 }
@@ -73,8 +77,9 @@ test_process *process_start_with(const char *const *argv, const process_options 
     g_auto(GStrv) environment = environment_with(options->environment);
     GError *error = NULL;
     if (!g_spawn_async_with_fds(options->folder, command, environment,
-                                G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH, die_with_parent,
-                                NULL, &process->pid, streams[0], streams[1], streams[2], &error))
+                                G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH, prepare_child,
+                                (void *)options, &process->pid, streams[0], streams[1], streams[2],
+                                &error))
         test_fail("%s", error->message);
     for (size_t i = 0; i < G_N_ELEMENTS(streams); i++)
         close(streams[i]);

@@ -11,6 +11,7 @@ typedef struct {
     const char *input;              /* its standard input; NULL for none */
     const char *const *environment; /* ARGS("NAME=value"), added to the test's */
     const char *folder;             /* to run in */
+    size_t descriptor_limit;        /* soft and hard; 0 leaves it */
 } process_options;
 
 typedef struct test_process test_process;

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <libxml/parser.h>
+#include <netinet/tcp.h>
 #include <unistd.h>
 
 struct raw_connection {
@@ -10,10 +11,10 @@ struct raw_connection {
     BIO *stream;
 };
 
-static char *find_header(const char *head, const char *name)
+char *wire_copy_header(const wire *message, const char *name)
 {
     g_autofree char *start = g_strdup_printf("\n%s:", name);
-    const char *value = head ? strcasestr(head, start) : NULL;
+    const char *value = message->head ? strcasestr(message->head, start) : NULL;
     if (!value)
         return NULL;
     value += strlen(start);
@@ -22,7 +23,7 @@ static char *find_header(const char *head, const char *name)
 
 const char *wire_header(const wire *message, const char *name)
 {
-    return test_keep(find_header(message->head, name), g_free);
+    return test_keep(wire_copy_header(message, name), g_free);
 }
 
 xmlDoc *wire_doc(const wire *message)
@@ -71,7 +72,7 @@ static char *read_head(BIO *stream)
 /* A reply that states no length runs to the end of the stream. */
 static bool read_body(BIO *stream, wire *message)
 {
-    g_autofree char *length = find_header(message->head, "Content-Length");
+    g_autofree char *length = wire_copy_header(message, "Content-Length");
     bool runs_to_end = !length && message->status >= 200 && message->status != 204;
     size_t wanted = length ? strtoul(length, NULL, 10) : runs_to_end ? SIZE_MAX : 0;
     GString *body = g_string_new(NULL);
@@ -141,17 +142,28 @@ static void free_connection(void *connection)
     g_free(connection);
 }
 
+BIO *wire_connect(int port, int patience_ms)
+{
+    int client = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    struct timeval patience = { patience_ms / 1000, patience_ms % 1000 * 1000 };
+    setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    setsockopt(client, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+    struct sockaddr_in address = loopback(port);
+    if (connect(client, (struct sockaddr *)&address, sizeof address) != 0) {
+        close(client);
+        return NULL;
+    }
+    return BIO_push(BIO_new(BIO_f_buffer()), BIO_new_socket(client, BIO_CLOSE));
+}
+
 raw_connection *raw_connect(int port)
 {
     raw_connection *connection = g_new0(raw_connection, 1);
-    connection->socket = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    struct timeval patience = { .tv_sec = TEST_PATIENCE_MS / 1000 };
-    setsockopt(connection->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    struct sockaddr_in address = loopback(port);
-    if (connect(connection->socket, (struct sockaddr *)&address, sizeof address) != 0)
-        test_fail("cannot connect to port %d: %s", port, g_strerror(errno));
-    connection->stream =
-        BIO_push(BIO_new(BIO_f_buffer()), BIO_new_socket(connection->socket, BIO_CLOSE));
+    connection->stream = wire_connect(port, TEST_PATIENCE_MS);
+    if (!connection->stream)
+        test_fail("cannot connect to port %d", port);
+    BIO_get_fd(connection->stream, &connection->socket);
     return test_keep_running(connection, free_connection);
 }
 

@@ -21,8 +21,9 @@ typedef struct {
     xmlDoc *doc;         /* use wire_doc() */
 } wire;
 
-/* The value of the first header with that name, or NULL. */
+/* The value of the first header with that name, or NULL. The caller frees the copy. */
 const char *wire_header(const wire *message, const char *name);
+char *wire_copy_header(const wire *message, const char *name);
 
 /* The body as XML. Fails the test if it is not well-formed. */
 xmlDoc *wire_doc(const wire *message);
@@ -32,6 +33,9 @@ const wire *wire_of(const char *body);
 
 void wire_free(wire *message);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wire, wire_free)
+
+/* A buffering BIO to a loopback port, for BIO_free_all(); or NULL if it is refused. */
+BIO *wire_connect(int port, int patience_ms);
 
 /* Reads one request or reply from a buffering BIO. NULL if the stream ends first. */
 wire *wire_read(BIO *stream);
