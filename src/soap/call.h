@@ -72,7 +72,7 @@ void wsn_call_renew(wsn_call call, int64_t lease_ms);
 void wsn_call_unsubscribe(wsn_call call);
 void wsn_call_set_paused(wsn_call call, bool paused);
 
-/* Answers: `ids`, as many as the peer told. */
+/* Each payload must be one well-formed element. Answers: `ids`, as many as the peer told. */
 void wsn_call_notify(wsn_call call, const wsn_notification *notifications, size_t count);
 
 /* Answers: one `fetched`, with only a payload. */
