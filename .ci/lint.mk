@@ -5,11 +5,14 @@ OUR_C := $(filter $(ONLY),$(shell find $(wildcard src tests docs) -name '*.[ch]'
 TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(OUR_C)))
 scripts = $(shell grep -rlE '^#!.*$(1)' .ci conf docs src tests --exclude-dir=node_modules 2>/dev/null)
 
-.PHONY: lint lint-format lint-scripts format
-lint: lint-format lint-scripts $(TIDIED) ## check formatting, includes and scripts, and run clang-tidy
+.PHONY: lint lint-format lint-includes lint-scripts format
+lint: lint-format lint-includes lint-scripts $(TIDIED) ## check formatting, includes and scripts, and run clang-tidy
 
 lint-format:
 	@clang-format --dry-run --Werror $(OUR_C)
+
+lint-includes:
+	@.ci/check-includes
 
 lint-scripts:
 	@shellcheck $(call scripts,\b(ba)?sh\b)
