@@ -65,9 +65,11 @@ static void on_response(void *context, const wsn_http_response *response)
 {
     const wsn_post *post = context;
     g_autofree char *detail = NULL;
-    wsn_verdict verdict = judge(response, &detail);
+    wsn_outcome outcome = { .retry_after_ms = response->retry_after_ms };
 
-    post->done(post->context, &(wsn_outcome){ verdict, detail, response->retry_after_ms });
+    outcome.verdict = judge(response, &detail);
+    outcome.detail = detail;
+    post->done(post->context, &outcome);
 }
 
 void wsn_post_send(wsn_post *post, const wsn_http_send *send, wsn_sent_fn done, void *context)

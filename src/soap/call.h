@@ -88,3 +88,8 @@ void wsn_call_destroy_pull_point(wsn_call call);
 
 /* Answers: `body`, whose children are the values. */
 void wsn_call_get_property(wsn_call call, const char *uri, const char *name);
+
+/* Reads a Notify that a producer has sent us, on any thread. Sets `*messages` to a GPtrArray of
+ * wsn_message, which unrefs them. Fails as WSN_BAD_REQUEST or WSN_TOO_LARGE. */
+wsn_status wsn_notify_read(const char *body, size_t bytes, const char *content_type,
+                           GPtrArray **messages, wsn_error *err);

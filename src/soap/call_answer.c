@@ -1,6 +1,7 @@
 /* call_answer.c: reading other people's replies, by local names and in any order. */
 #include "binding/address.h"
 #include "soap/call_exchange.h"
+#include "soap/call_fault.h"
 #include "soap/envelope_trail.h"
 #include "soap/value.h"
 
@@ -175,5 +176,31 @@ wsn_status wsn_read_messages(wsn_reading *reading, wsn_error *err)
     for (guint i = 0; i < holders->len; i++)
         read_message(reading, holders->pdata[i], set,
                      trails ? &g_array_index(trails, wsn_trail, i) : &(wsn_trail){ 0 });
+    return WSN_OK;
+}
+
+wsn_status wsn_notify_read(const char *body, size_t bytes, const char *content_type,
+                           GPtrArray **messages, wsn_error *err)
+{
+    const wsn_http_response sent = { .content_type = content_type,
+                                     .body = body,
+                                     .body_bytes = bytes };
+    g_autoptr(xmlDoc) doc = NULL;
+    WSN_TRY(wsn_response_parse(&sent, &doc, err));
+
+    const xmlNode *root = xmlDocGetRootElement(doc);
+    wsn_reading reading = {
+        .header = wsn_xml_child(root, NULL, "Header"),
+        .answer.body = wsn_xml_child(wsn_xml_child(root, NULL, "Body"), NULL, "Notify"),
+    };
+    if (!reading.answer.body)
+        return wsn_fail(err, WSN_BAD_REQUEST,
+                        "this address takes only a Notify in a SOAP envelope");
+    WSN_TRY(wsn_read_messages(&reading, err));
+
+    g_autoptr(GArray) items = reading.items;
+    *messages = g_ptr_array_new_with_free_func((GDestroyNotify)wsn_message_unref);
+    for (size_t i = 0; i < reading.answer.count; i++)
+        g_ptr_array_add(*messages, wsn_message_ref(reading.answer.fetched[i].message));
     return WSN_OK;
 }
