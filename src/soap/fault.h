@@ -9,6 +9,8 @@ typedef struct {
     const char *element;
 } wsn_fault_rule;
 
+#define WSN_FAULT_UNAVAILABLE "wsr:ResourceUnavailableFault"
+
 /* Where an operation's faults differ from the common ones. All of it is optional. */
 typedef struct {
     const wsn_fault_rule *rules; /* ends with zeros */

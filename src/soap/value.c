@@ -24,7 +24,17 @@ const xmlNode *wsn_value_next(const xmlNode *element)
     return xmlNextElementSibling((xmlNode *)element);
 }
 
-static bool is_true(const char *text)
+bool wsn_value_has_text(const xmlNode *element)
+{
+    for (const xmlNode *at = element->children; at; at = at->next) {
+        if ((at->type == XML_TEXT_NODE || at->type == XML_CDATA_SECTION_NODE) &&
+            !xmlIsBlankNode(at))
+            return true;
+    }
+    return false;
+}
+
+bool wsn_value_is_true(const char *text)
 {
     return text && (g_ascii_strcasecmp(text, "true") == 0 || g_str_equal(text, "1"));
 }
@@ -32,7 +42,7 @@ static bool is_true(const char *text)
 bool wsn_value_is_nil(const xmlNode *element)
 {
     g_autofree char *nil = wsn_xml_attribute(element, WSN_NS_XSI, "nil");
-    return is_true(nil);
+    return wsn_value_is_true(nil);
 }
 
 static wsn_status check_filled(const xmlNode *element, const char *text, wsn_reason reason,
@@ -57,7 +67,7 @@ wsn_status wsn_value_boolean(const xmlNode *element, bool *out, wsn_error *err)
 {
     g_autofree char *text = NULL;
     WSN_TRY(wsn_value_text(element, WSN_BAD_REQUEST, &text, err));
-    *out = is_true(text);
+    *out = wsn_value_is_true(text);
     if (*out || g_ascii_strcasecmp(text, "false") == 0 || g_str_equal(text, "0"))
         return WSN_OK;
     return wsn_fail(err, WSN_BAD_REQUEST, "%s must be true or false, not \"%.80s\"", element->name,

@@ -11,6 +11,11 @@ const char *wsn_value_namespace(const xmlNode *element);
 const xmlNode *wsn_value_first(const xmlNode *parent);
 const xmlNode *wsn_value_next(const xmlNode *element);
 
+/* Whether text other than white space stands directly in `element`. */
+bool wsn_value_has_text(const xmlNode *element);
+
+/* Whether `text`, which may be NULL, is an xsd:boolean that holds. */
+bool wsn_value_is_true(const char *text);
 bool wsn_value_is_nil(const xmlNode *element);
 
 /* The trimmed text, which the caller frees. Fails as `reason` if it is empty, or SoapUI's `?`. */

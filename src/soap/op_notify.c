@@ -1,0 +1,216 @@
+/* Notify, and the POST of a bare document. */
+#include "soap/request.h"
+
+#include "engine/publish.h"
+#include "soap/envelope_trail.h"
+
+/* More ids would not fit the header buffers of common proxies. */
+enum {
+    MAX_REPORTED_IDS = 64
+};
+
+typedef struct {
+    size_t count;
+    wsn_id ids[];
+} receipt;
+
+/* The messages of one request. Their payloads and producers stand in one text, in that order and
+ * each ended by a NUL, so the pointers to them are set last. */
+typedef struct {
+    wsn_notification *notifications;
+    size_t count;
+    GString *text;
+} publication;
+
+static publication new_publication(const wsn_request *request, size_t count)
+{
+    return (publication){ g_new0(wsn_notification, count), count,
+                          g_string_sized_new(request->exchange->body_bytes + 512) };
+}
+
+static void clear_publication(publication *self)
+{
+    for (size_t i = 0; i < self->count; i++)
+        wsn_expression_free((wsn_expression *)self->notifications[i].topic);
+    g_free(self->notifications);
+    g_string_free(self->text, TRUE);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(publication, clear_publication)
+
+static wsn_status add_texts(wsn_request *request, GString *text, wsn_notification *notification,
+                            const xmlNode *payload, const wsn_reference *producer, wsn_error *err)
+{
+    size_t start = text->len;
+    wsn_xml_append_element(text, payload);
+    notification->payload_bytes = text->len - start;
+    g_string_append_c(text, '\0');
+    if (producer && producer->address)
+        wsn_value_append_reference(text, producer);
+    g_string_append_c(text, '\0');
+    return wsn_request_charge(request, text->len - start - 2, err);
+}
+
+static void publish(wsn_request *request, publication *self, const wsn_publish_target *target)
+{
+    const char *at = self->text->str;
+    for (size_t i = 0; i < self->count; i++) {
+        wsn_notification *notification = &self->notifications[i];
+        notification->payload = at;
+        at += notification->payload_bytes + 1;
+        notification->producer = *at ? at : NULL;
+        at += strlen(at) + 1;
+    }
+
+    receipt *issued = request->state = g_malloc(sizeof *issued + self->count * sizeof(wsn_id));
+    issued->count = self->count;
+    wsn_realm_publish(request->mount->realm, &request->caller, target, self->notifications,
+                      self->count, issued->ids, wsn_request_done(request));
+}
+
+static void acknowledge(wsn_request *request, void *result)
+{
+    (void)result;
+    const receipt *issued = request->state;
+    char ids[MAX_REPORTED_IDS * (sizeof(wsn_id_text) + 1)] = "";
+    char *end = ids;
+    for (size_t i = 0; i < MIN(issued->count, MAX_REPORTED_IDS); i++)
+        end = stpcpy(stpcpy(end, i ? ", " : ""), wsn_id_format(&issued->ids[i]).text);
+
+    const char *const headers[] = { WSN_HEADER_ID, ids, NULL };
+    request->exchange->reply(request->exchange, &(wsn_reply){ .status = 202, .headers = headers });
+}
+
+static wsn_status find_payload(const xmlNode *message, const xmlNode **out, wsn_error *err)
+{
+    if (!message)
+        return wsn_fail(err, WSN_BAD_REQUEST, "NotificationMessage has no Message: add one");
+    *out = wsn_value_first(message);
+    const char *flaw = wsn_value_has_text(message) ? "text"
+                       : !*out                     ? "nothing"
+                       : wsn_value_next(*out)      ? "several elements"
+                                                   : NULL;
+    if (!flaw)
+        return WSN_OK;
+    return wsn_fail(err, WSN_BAD_REQUEST, "Message holds %s: give it exactly one element", flaw);
+}
+
+static wsn_status read_message(wsn_request *request,
+                               const struct wsnt__NotificationMessageHolderType *holder,
+                               GString *text, wsn_notification *notification, wsn_error *err)
+{
+    if (holder->Topic.node) {
+        wsn_expression *topic = NULL;
+        WSN_TRY(wsn_request_expression(request, holder->Topic.node, WSN_INVALID_TOPIC_EXPRESSION,
+                                       &topic, err));
+        notification->topic = topic;
+    }
+    g_auto(wsn_reference) producer = { 0 };
+    if (holder->ProducerReference.node)
+        WSN_TRY(wsn_value_reference(holder->ProducerReference.node, &producer, err));
+
+    const xmlNode *payload = NULL;
+    WSN_TRY(find_payload(holder->Message.node, &payload, err));
+    return add_texts(request, text, notification, payload, &producer, err);
+}
+
+static wsn_status read_target(wsn_request *request, wsn_publish_target *out, wsn_error *err)
+{
+    const wsn_target *target = &request->target;
+    if (target->place == WSN_AT_RESOURCE && target->kind == WSN_PULL_POINT)
+        out->pull_point = target->id;
+    else if (target->place == WSN_AT_SECRET)
+        out->secret = target->id;
+    else
+        return WSN_OK;
+
+    /* To the realm, no id would mean all of its subscribers. */
+    if (wsn_id_is_set(&target->id))
+        return WSN_OK;
+    return wsn_fail(err, WSN_RESOURCE_UNKNOWN, "there is no %s with this address",
+                    wsn_resource_noun(target->kind));
+}
+
+static wsn_status start_notify(wsn_request *request, const void *input, wsn_error *err)
+{
+    const struct _wsnt__Notify *notify = input;
+    size_t count = (size_t)notify->__sizeNotificationMessage;
+    if (count == 0)
+        return wsn_request_require(request, (struct wsn_open){ 0 }, "NotificationMessage", err);
+
+    wsn_publish_target target = { 0 };
+    g_autoptr(GArray) trails = NULL;
+    WSN_TRY(read_target(request, &target, err));
+    WSN_TRY(wsn_trail_read(request->parts.header, count, &trails, err));
+
+    g_auto(publication) self = new_publication(request, count);
+    for (size_t i = 0; i < count; i++) {
+        wsn_notification *notification = &self.notifications[i];
+        wsn_status status =
+            read_message(request, &notify->NotificationMessage[i], self.text, notification, err);
+        if (status != WSN_OK)
+            return count > 1 ? wsn_error_prefix(err, "message %zu: ", i + 1) : status;
+        if (trails) {
+            notification->origin = g_array_index(trails, wsn_trail, i).origin;
+            notification->hops = g_array_index(trails, wsn_trail, i).hops;
+        }
+    }
+    publish(request, &self, &target);
+    return WSN_OK;
+}
+
+static const wsn_operation notify = {
+    .start = start_notify,
+    .answer = acknowledge,
+};
+
+int __wsnd__Notify(struct soap *soap, struct _wsnt__Notify *input)
+{
+    return wsn_request_start(soap, &notify, input);
+}
+
+/* Binds the prefixes that the query declares, as in ?xmlns:p=urn:plant. */
+static wsn_status bind_prefixes(wsn_expression *topic, const char *query, wsn_error *err)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GHashTable) parameters = g_uri_parse_params(query, -1, "&", 0, &error);
+    if (!parameters)
+        return wsn_fail(err, WSN_BAD_REQUEST, "the query is malformed: %s", error->message);
+
+    GHashTableIter iterator;
+    gpointer name, uri;
+    g_hash_table_iter_init(&iterator, parameters);
+    while (g_hash_table_iter_next(&iterator, &name, &uri)) {
+        if (g_str_has_prefix((const char *)name, "xmlns:"))
+            wsn_expression_bind(topic, (const char *)name + strlen("xmlns:"), uri);
+    }
+    return WSN_OK;
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(wsn_trail, wsn_trail_clear)
+
+static wsn_status start_bare(wsn_request *request, const void *root, wsn_error *err)
+{
+    const wsn_exchange *exchange = request->exchange;
+    g_auto(publication) self = new_publication(request, 1);
+    wsn_expression *topic = wsn_expression_new(NULL, request->topic);
+    self.notifications->topic = topic;
+    if (exchange->query)
+        WSN_TRY(bind_prefixes(topic, exchange->query, err));
+
+    g_auto(wsn_trail) trail = { 0 };
+    WSN_TRY(wsn_trail_parse(exchange->header(exchange, WSN_HEADER_ID),
+                            exchange->header(exchange, WSN_HEADER_ORIGIN),
+                            exchange->header(exchange, WSN_HEADER_HOPS), &trail, err));
+    self.notifications->origin = trail.origin;
+    self.notifications->hops = trail.hops;
+
+    WSN_TRY(add_texts(request, self.text, self.notifications, root, NULL, err));
+    publish(request, &self, NULL);
+    return WSN_OK;
+}
+
+const wsn_operation wsn_bare_publish = {
+    .start = start_bare,
+    .answer = acknowledge,
+};

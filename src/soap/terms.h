@@ -1,0 +1,23 @@
+/* terms.h: the terms of a subscription: its filters, policies and lease. */
+#pragma once
+
+#include "soap/request.h"
+
+/* The elements of a request. Each may be NULL. */
+typedef struct {
+    const xmlNode *filter, *policy, *lease;
+} wsn_terms;
+
+/* Sets them in `draft`. */
+wsn_status wsn_terms_read(wsn_request *request, const wsn_terms *terms, wsn_resource *draft,
+                          wsn_error *err);
+
+/* As wsn_value_lease(), but it must end in the future. */
+wsn_status wsn_terms_read_lease(const wsn_request *request, const xmlNode *element, wsn_lease *out,
+                                wsn_error *err);
+
+/* Appends the Filter and SubscriptionPolicy that a subscription has, each standing alone. */
+void wsn_terms_append(GString *out, const wsn_resource *subscription);
+
+/* The end of a lease for a reply: a dateTime kept in `storage`, or nil. */
+struct wsn_open wsn_terms_end(wsn_lease lease, wsn_time_text *storage);
