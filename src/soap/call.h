@@ -2,9 +2,9 @@
  * A caller and all its calls belong to one loop. Arguments are copied. */
 #pragma once
 
-#include "binding/destination.h"
 #include "engine/publish.h"
 #include "engine/pull.h"
+#include "http/destination.h"
 
 typedef struct wsn_caller wsn_caller;
 

@@ -1,5 +1,5 @@
 /* call_answer.c: reading other people's replies, by local names and in any order. */
-#include "binding/address.h"
+#include "http/address.h"
 #include "soap/call_exchange.h"
 #include "soap/call_fault.h"
 #include "soap/envelope_trail.h"

@@ -1,9 +1,8 @@
 #include "soap/call_exchange.h"
 
-#include <curl/curl.h>
-
 #include "base/names.h"
-#include "binding/address.h"
+#include "http/address.h"
+#include "http/date.h"
 #include "soap/call_fault.h"
 #include "soap/call_token.h"
 #include "soap/envelope.h"
@@ -102,9 +101,9 @@ static wsn_reason reason_of(const wsn_http_response *response, const xmlNode *fa
 static void learn_skew(exchange *self)
 {
     const char *date = wsn_http_request_reply_header(self->request, "Date");
-    time_t seconds = date ? curl_getdate(date, NULL) : -1;
-    if (seconds >= 0)
-        self->call.caller->skew_ms = (int64_t)seconds * 1000 - wsn_wall_ms();
+    int64_t time_ms;
+    if (date && wsn_http_date_parse(date, &time_ms))
+        self->call.caller->skew_ms = time_ms - wsn_wall_ms();
 }
 
 static wsn_status read_failure(exchange *self, const wsn_http_response *response,

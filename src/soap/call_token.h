@@ -1,7 +1,7 @@
 /* call_token.h: the WS-Security UsernameToken of an outgoing request. */
 #pragma once
 
-#include "binding/destination.h"
+#include "http/destination.h"
 
 /* A Security header that stands alone, made at `now_ms` on the peer's clock; or NULL if
  * `destination` is NULL or wants none. The caller frees. */

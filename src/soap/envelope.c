@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "binding/address.h"
+#include "http/address.h"
 #include "soap/envelope_trail.h"
 
 #define XMLNS_WSA " xmlns:wsa=\"" WSN_NS_WSA "\""

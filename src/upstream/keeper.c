@@ -2,7 +2,7 @@
 
 #include <jansson.h>
 
-#include "binding/address.h"
+#include "http/address.h"
 
 enum {
     MIN_RENEWAL_MS = 100,

@@ -1,6 +1,6 @@
 #include "upstream/source.h"
 
-#include "binding/address.h"
+#include "http/address.h"
 #include "upstream/collector.h"
 #include "upstream/demand.h"
 #include "upstream/notes.h"

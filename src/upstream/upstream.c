@@ -1,7 +1,7 @@
 #include "upstream/upstream.h"
 
 #include "base/done.h"
-#include "binding/address.h"
+#include "http/address.h"
 #include "upstream/order.h"
 #include "upstream/source.h"
 

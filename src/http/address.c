@@ -1,4 +1,4 @@
-#include "binding/address.h"
+#include "http/address.h"
 
 #include <string.h>
 
