@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/clock.h"
+#include "base/id.h"
 #include "base/xml.h"
 
 #define WSS "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-"

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/log.h"
+#include "binding/destination.h"
 #include "engine/observer.h"
 #include "upstream/keeper.h"
 
