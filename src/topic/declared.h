@@ -10,7 +10,6 @@
 
 /* What a TopicNamespace says of a topic. */
 typedef struct {
-    char *place; /* file and line */
     bool is_final;
     bool is_extension;
     GPtrArray *message_types; /* {uri}name; NULL allows any */
@@ -21,6 +20,7 @@ typedef struct {
 /* A topic, or a step on the way to one. */
 typedef struct {
     wsn_topic *topic;
+    char *place; /* the file and line that first made it a member or defined it; or NULL */
     bool is_member;
     bool is_listed;             /* a TopicSet has an element for it */
     char *attributes;           /* for its start tag, with their declarations; or NULL */
@@ -71,6 +71,9 @@ wsn_topic *wsn_topic_ancestor(const wsn_topic *topic, size_t count);
 /* Sets `*value` from an xsd:boolean attribute, if it is there. */
 wsn_status wsn_read_flag(const xmlNode *element, const char *uri, const char *name, bool *value,
                          wsn_error *err);
+
+/* Sets the place of `node`, unless it has one. */
+void wsn_declared_place(wsn_declared *node, const xmlNode *element, const char *source);
 
 /* Makes `err` a fault in the configuration at `element`. */
 wsn_status wsn_blame(const xmlNode *element, const char *source, wsn_error *err);

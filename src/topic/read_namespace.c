@@ -56,8 +56,7 @@ static wsn_status read_pattern(const xmlNode *element, wsn_definition *definitio
     g_autoptr(wsn_xpath) earlier = g_steal_pointer(&definition->message_pattern);
     WSN_TRY(wsn_xpath_parse(expression, WSN_BAD_CONFIG, &definition->message_pattern, err));
     if (earlier && !wsn_xpath_equal(earlier, definition->message_pattern))
-        return wsn_fail(err, WSN_BAD_CONFIG, "%s gives this topic another MessagePattern.",
-                        definition->place);
+        return wsn_fail(err, WSN_BAD_CONFIG, "Another file gives this topic another MessagePattern.");
     return WSN_OK;
 }
 
@@ -103,10 +102,9 @@ static wsn_status define(const reading *in, const xmlNode *element, const wsn_to
                          bool is_root, wsn_error *err)
 {
     wsn_declared *node = wsn_topic_set_declare(in->set, topic);
-    if (!node->definition) {
+    wsn_declared_place(node, element, in->source);
+    if (!node->definition)
         node->definition = g_new0(wsn_definition, 1);
-        node->definition->place = g_strdup_printf("%s:%ld", in->source, xmlGetLineNo(element));
-    }
     if (is_root && topic->count > 1) {
         node->definition->is_extension = true;
         g_hash_table_insert(in->set->extensions,

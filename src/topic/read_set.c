@@ -15,6 +15,12 @@ wsn_status wsn_blame(const xmlNode *element, const char *source, wsn_error *err)
     return wsn_error_prefix(err, "%s:%ld: ", source, xmlGetLineNo(element));
 }
 
+void wsn_declared_place(wsn_declared *node, const xmlNode *element, const char *source)
+{
+    if (!node->place)
+        node->place = g_strdup_printf("%s:%ld", source, xmlGetLineNo(element));
+}
+
 wsn_status wsn_read_flag(const xmlNode *element, const char *uri, const char *name, bool *value,
                          wsn_error *err)
 {
@@ -189,6 +195,8 @@ static wsn_status read_children(wsn_topic_set *set, const xmlNode *element, wsn_
         bool is_first = false;
         if (list(set, child, parent, &node, &is_first, err) != WSN_OK)
             return wsn_blame(child, source, err);
+        if (node->is_member)
+            wsn_declared_place(node, child, source);
         WSN_TRY(read_children(set, child, node, is_first, source, err));
     }
     return WSN_OK;

@@ -6,7 +6,6 @@
 
 static void free_definition(wsn_definition *definition)
 {
-    g_free(definition->place);
     g_clear_pointer(&definition->message_types, g_ptr_array_unref);
     wsn_xpath_unref(definition->message_pattern);
     g_free(definition->foreign_dialect);
@@ -17,6 +16,7 @@ static void free_declared(void *pointer)
 {
     wsn_declared *node = pointer;
     wsn_topic_unref(node->topic);
+    g_free(node->place);
     g_free(node->attributes);
     if (node->description)
         g_string_free(node->description, true);
@@ -221,7 +221,7 @@ wsn_status wsn_topic_set_finish(wsn_topic_set *set, wsn_error *err)
             node->is_member = false; /* the files have changed since the overlay was stored */
         } else {
             return wsn_fail(err, WSN_BAD_CONFIG, "%s: %s",
-                            node->definition ? node->definition->place : "a TopicSet", why.text);
+                            node->place, why.text);
         }
     }
     return WSN_OK;
