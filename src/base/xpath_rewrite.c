@@ -4,6 +4,7 @@
 
 enum {
     MAX_BYTES = 65536,
+    MAX_TOKENS = 4096, /* libxml2 recurses along a chain of operators, and stops at 5,000 */
     MAX_NESTING = 64,
 };
 
@@ -466,6 +467,14 @@ static part parse_level(parser *p, size_t level)
     return left;
 }
 
+static size_t count_tokens(const char *text)
+{
+    size_t count = 0;
+    for (wsn_token token = wsn_token_first(text); token.length; token = wsn_token_after(token))
+        count++;
+    return count;
+}
+
 wsn_status wsn_xpath_rewrite(const wsn_expression *expression, wsn_reason reason,
                              wsn_rewritten *out, wsn_error *err)
 {
@@ -473,8 +482,10 @@ wsn_status wsn_xpath_rewrite(const wsn_expression *expression, wsn_reason reason
     *out = (wsn_rewritten){ .code = g_string_new(NULL),
                             .uris = g_ptr_array_new(),
                             .used = wsn_expression_new(NULL, text) };
-    if (strlen(text) > MAX_BYTES)
-        return wsn_fail(err, reason, "The XPath expression is longer than %d bytes.", MAX_BYTES);
+    if (strlen(text) > MAX_BYTES || count_tokens(text) > MAX_TOKENS)
+        return wsn_fail(err, reason,
+                        "An XPath expression may have at most %d bytes, and %d names and signs.",
+                        MAX_BYTES, MAX_TOKENS);
     if (!g_utf8_validate(text, -1, NULL))
         return wsn_fail(err, reason, "The XPath expression is not valid UTF-8.");
 

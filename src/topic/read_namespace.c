@@ -56,7 +56,8 @@ static wsn_status read_pattern(const xmlNode *element, wsn_definition *definitio
     g_autoptr(wsn_xpath) earlier = g_steal_pointer(&definition->message_pattern);
     WSN_TRY(wsn_xpath_parse(expression, WSN_BAD_CONFIG, &definition->message_pattern, err));
     if (earlier && !wsn_xpath_equal(earlier, definition->message_pattern))
-        return wsn_fail(err, WSN_BAD_CONFIG, "Another file gives this topic another MessagePattern.");
+        return wsn_fail(err, WSN_BAD_CONFIG,
+                        "Another file gives this topic another MessagePattern.");
     return WSN_OK;
 }
 

@@ -220,8 +220,7 @@ wsn_status wsn_topic_set_finish(wsn_topic_set *set, wsn_error *err)
         } else if (set->files) {
             node->is_member = false; /* the files have changed since the overlay was stored */
         } else {
-            return wsn_fail(err, WSN_BAD_CONFIG, "%s: %s",
-                            node->place, why.text);
+            return wsn_fail(err, WSN_BAD_CONFIG, "%s: %s", node->place, why.text);
         }
     }
     return WSN_OK;

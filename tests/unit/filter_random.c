@@ -73,11 +73,12 @@ void filter_random_expression(GString *out, GRand *random, int depth)
 {
     g_autoptr(GString) form = g_string_new(NULL);
     topic_test_append_any(form, random,
-                          depth == 0 ? "P;P;C;string();name()"
-                                     : "P;E = E;P=P;P != P;P <= P;P>P;C < P;(E) and E;E or E;not(E);"
-                                       "count(P) * 2;sum(P) div 2;- E;E + E;contains(E, E);(/) = E;"
-                                       "concat(E,E, C);translate(E, C, C);local-name(P);E - -C;"
-                                       "substring-after(E, C);substring-before(E, C);boolean(E)");
+                          depth == 0
+                              ? "P;P;C;string();name()"
+                              : "P;E = E;P=P;P != P;P <= P;P>P;C < P;(E) and E;E or E;not(E);"
+                                "count(P) * 2;sum(P) div 2;- E;E + E;contains(E, E);(/) = E;"
+                                "concat(E,E, C);translate(E, C, C);local-name(P);E - -C;"
+                                "substring-after(E, C);substring-before(E, C);boolean(E)");
     for (const char *c = form->str; *c; c++) {
         if (*c == 'E')
             filter_random_expression(out, random, depth - 1);

@@ -65,14 +65,22 @@ static GString *repeat(const char *head, const char *piece, int count, const cha
 static const struct {
     const char *piece;
     int count;
-} excesses[] = { { "(", 10000 }, { "a|", 10000 },   { "a//", 1000 },
-                 { "a/", 20000 }, { "a or ", 10000 }, { "a or ", 20000 } };
+    bool is_accepted;
+} chains[] = {
+    { "(", 1000, false },  { "a|", 1000, false },   { "a|", 400, true },
+    { "a//", 300, false }, { "a//", 250, true },    { "a/", 2048, false },
+    { "a/", 2047, true },  { "a or ", 2047, true }, { "-", 4095, true },
+};
 
-START_TEST(huge_expression_is_refused)
+START_TEST(long_expression_is_refused_or_works)
 {
-    g_autoptr(GString) text = repeat("", excesses[_i].piece, excesses[_i].count, "a");
+    g_autoptr(GString) text = repeat("", chains[_i].piece, chains[_i].count, "a");
     g_autoptr(wsn_xpath) xpath = NULL;
-    ck_assert_int_eq(parse(text->str, &xpath, NULL), WSN_INVALID);
+    ck_assert_int_eq(parse(text->str, &xpath, NULL) == WSN_OK, chains[_i].is_accepted);
+    g_autoptr(xmlDoc) payload = topic_test_xml("<r/>");
+    bool holds;
+    if (xpath)
+        ck_assert(!wsn_xpath_test(xpath, payload->children, WSN_XPATH_BUDGET, &holds, NULL));
 }
 END_TEST
 
@@ -80,11 +88,11 @@ static const struct {
     const char *text;
     bool holds;
 } facts[] = {
-    { "v=5", true },          { "/r/v=5", true },         { "//v=5", true },
-    { "r/v=5", false },       { "q:n = 'x'", true },      { "n", false },
-    { "v - 5", false },       { "string(v)", true },      { "v[lang('fr')]", true },
-    { "@xml:lang", true },    { "//é and /r/é", true },   { "/é", false },
-    { "div div div", true },  { "* * * = 25", true },     { "last() = position()", true },
+    { "v=5", true },         { "/r/v=5", true },       { "//v=5", true },
+    { "r/v=5", false },      { "q:n = 'x'", true },    { "n", false },
+    { "v - 5", false },      { "string(v)", true },    { "v[lang('fr')]", true },
+    { "@xml:lang", true },   { "//é and /r/é", true }, { "/é", false },
+    { "div div div", true }, { "* * * = 25", true },   { "last() = position()", true },
 };
 
 /* BN-20, BN-21 */
@@ -215,7 +223,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("XPath");
     TCase *tc = test_case(suite, "xpath");
     ADD_TABLE_TEST(tc, unusable_expression_is_refused, refusals);
-    ADD_TABLE_TEST(tc, huge_expression_is_refused, excesses);
+    ADD_TABLE_TEST(tc, long_expression_is_refused_or_works, chains);
     ADD_TABLE_TEST(tc, payload_is_its_own_document, facts);
     ADD_TABLE_TEST(tc, budget_bounds_the_work_and_nothing_is_printed, costs);
     ADD_TABLE_TEST(tc, key_ignores_only_spelling, keys);

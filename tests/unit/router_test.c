@@ -1,9 +1,9 @@
 /* Selectors and the router: who gets a message. */
 #include "engine/router.h"
 
+#include "base/lock.h"
 #include "base/thread.h"
 #include "base/xpath.h"
-#include "base/lock.h"
 #include "unit/filter_random.h"
 #include "unit/topic_support.h"
 
@@ -70,8 +70,13 @@ static publication *publication_new(const char *topic, const char *payload)
         .payload_bytes = strlen(payload),
         .producer = "<a:Address xmlns:a='" WSN_NS_WSA "'> http://cam/?a&amp;b </a:Address>",
     };
-    p->query = (wsn_route_query){ &p->message, topic ? topic_test_topic(topic) : NULL,
-                                  topic_test_set(false, PLANT_SET, NULL), 100000, properties, p, 0 };
+    p->query = (wsn_route_query){ &p->message,
+                                  topic ? topic_test_topic(topic) : NULL,
+                                  topic_test_set(false, PLANT_SET, NULL),
+                                  100000,
+                                  properties,
+                                  p,
+                                  0 };
     return p;
 }
 

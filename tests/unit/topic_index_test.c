@@ -115,9 +115,9 @@ static int check_below(const wsn_index *index, const subject *subjects, const ch
 {
     int selecting = 0;
     for (xmlNode *element = parent->children; element; element = element->next) {
-        g_autofree char *name = g_strdup_printf(
-            "%s%s%s%s%s", path, *path ? "/" : "", element->ns ? (char *)element->ns->prefix : "",
-            element->ns ? ":" : "", element->name);
+        g_autofree char *name = g_strdup_printf("%s%s%s%s%s", path, *path ? "/" : "",
+                                                element->ns ? (char *)element->ns->prefix : "",
+                                                element->ns ? ":" : "", element->name);
         if (element->properties)
             selecting += check_topic(index, subjects, name, element);
         selecting += check_below(index, subjects, name, element);

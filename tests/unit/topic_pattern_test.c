@@ -70,7 +70,8 @@ static char *selected_by(const wsn_pattern *pattern)
 
 START_TEST(pattern_selects_topics_also_once_stored)
 {
-    g_autoptr(wsn_pattern) pattern = topic_test_pattern(selections[_i].dialect, selections[_i].text);
+    g_autoptr(wsn_pattern) pattern =
+        topic_test_pattern(selections[_i].dialect, selections[_i].text);
     g_autofree char *selected = selected_by(pattern);
     ck_assert_msg(g_str_equal(selected, selections[_i].selected), "%s: %s", selections[_i].why,
                   selected);
@@ -84,9 +85,24 @@ END_TEST
 
 /* TP-41, and TP-16 in the last. */
 static const char *const invalid[] = {
-    "",          ".",           "//.",           "p://.",           "/p:boiler",   "p:boiler/",
-    "p:boi*",    "p:boiler/..", "p:boiler/v:*",  "p:boiler///temp", "p:boiler[1]", "p:",
-    "p:boiler|", "9lives",      "p:boiler temp", "caf\xE9",         "?",           "p:boiler | p:pump",
+    "",
+    ".",
+    "//.",
+    "p://.",
+    "/p:boiler",
+    "p:boiler/",
+    "p:boi*",
+    "p:boiler/..",
+    "p:boiler/v:*",
+    "p:boiler///temp",
+    "p:boiler[1]",
+    "p:",
+    "p:boiler|",
+    "9lives",
+    "p:boiler temp",
+    "caf\xE9",
+    "?",
+    "p:boiler | p:pump",
 };
 
 START_TEST(invalid_in_every_path_dialect)
@@ -133,7 +149,8 @@ static const struct {
 
 START_TEST(dialect_is_the_writers_where_it_fits)
 {
-    g_autoptr(wsn_expression) written = topic_test_expression(dialects[_i].written, dialects[_i].text);
+    g_autoptr(wsn_expression) written =
+        topic_test_expression(dialects[_i].written, dialects[_i].text);
     g_autoptr(wsn_pattern) pattern = NULL;
     wsn_error err = { 0 };
     wsn_pattern_parse(written, NULL, &pattern, &err);
@@ -252,11 +269,11 @@ static const struct {
     const char *a, *b;
     bool overlap;
 } overlaps[] = {
-    { "p:a", "q:a", true },          { "p:a", "p:a/b", false },      { "p:a//.", "p:a/b/c", true },
-    { "p:a//*", "p:a", false },      { "p:*/x", "*/*", true },       { "p:*", "v:*", false },
-    { "p://x", "//y//.", true },     { "p:a//x", "p:a//y", false },  { "a|b", "c|b", true },
-    { "*/*", "*/*/*", false },       { "//*[b]", "p:a", true },      { "p:*", "a", false },
-    { "un:*", "un:known", true },    { "un:*", "known", false },
+    { "p:a", "q:a", true },       { "p:a", "p:a/b", false },     { "p:a//.", "p:a/b/c", true },
+    { "p:a//*", "p:a", false },   { "p:*/x", "*/*", true },      { "p:*", "v:*", false },
+    { "p://x", "//y//.", true },  { "p:a//x", "p:a//y", false }, { "a|b", "c|b", true },
+    { "*/*", "*/*/*", false },    { "//*[b]", "p:a", true },     { "p:*", "a", false },
+    { "un:*", "un:known", true }, { "un:*", "known", false },
 };
 
 START_TEST(patterns_overlap_when_a_topic_could_fit_both)

@@ -198,7 +198,8 @@ START_TEST(document_holds_just_the_topics_asked_for)
     g_autoptr(wsn_topic_set) set = topic_test_set(
         false,
         TOPIC_SET("<p:a" MARK " secret='1'><v:about>hidden</v:about>"
-                  "<b" MARK " v:title='x\"&lt;&#10;y' plain='1' xml:lang='fr'><v:about>kept</v:about>"
+                  "<b" MARK
+                  " v:title='x\"&lt;&#10;y' plain='1' xml:lang='fr'><v:about>kept</v:about>"
                   "<c xmlns='urn:v' xmlns:tns='urn:clash' tns:x='2'" MARK "/></b></p:a>"),
         NULL);
     g_autoptr(GPtrArray) topics = wsn_topics_new();
