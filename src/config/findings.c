@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/spelling.h"
 #include "base/text.h"
 
 struct wsn_findings {
@@ -79,25 +80,6 @@ enum {
     LONGEST_WORD = 127
 };
 
-/* The edit distance, ignoring case. */
-static size_t distance(const char *a, const char *b)
-{
-    size_t row[LONGEST_WORD + 1], length = strlen(b);
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (size_t i = 1; a[i - 1]; i++) {
-        size_t diagonal = row[0];
-        row[0] = i;
-        for (size_t j = 1; j <= length; j++) {
-            bool differs = g_ascii_tolower(a[i - 1]) != g_ascii_tolower(b[j - 1]);
-            size_t replaced = diagonal + differs;
-            diagonal = row[j];
-            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row[length];
-}
-
 const char *wsn_closest_word(const char *word, const GPtrArray *candidates)
 {
     size_t length = strlen(word);
@@ -108,7 +90,7 @@ const char *wsn_closest_word(const char *word, const GPtrArray *candidates)
     size_t best_distance = MAX(2, length / 4) + 1;
     for (guint i = 0; i < candidates->len; i++) {
         const char *candidate = candidates->pdata[i];
-        size_t found = distance(candidate, word);
+        size_t found = wsn_spelling_distance(candidate, word);
         if (found < best_distance) {
             best = candidate;
             best_distance = found;

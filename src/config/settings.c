@@ -39,7 +39,7 @@ const wsn_field wsn_broker_fields[] = {
     BROKER("stop.grace", DURATION, stop_grace_ms, "10s",
            "how long a stop waits for deliveries in flight", LIVE),
     BROKER("log.level", CHOICE, log_level, "info",
-           "error, warning, info or debug", .choices = "error|warning|info|debug", LIVE),
+           "error, warning, info or debug", .choices = "error|warning|info|debug"),
     BROKER("log.format", CHOICE, log_format, "text",
            "text or json", .choices = "text|json", LIVE),
 
@@ -88,7 +88,7 @@ const wsn_field wsn_broker_fields[] = {
     BROKER("limits.body_bytes", SIZE, listener.max_body_bytes, "16MiB",
            "a request's body", .min = 1, .max = 1 << 29),
     BROKER("limits.depth", COUNT, max_depth, "256",
-           "nesting of a request's elements", .min = 8, .max = 2048),
+           "nesting of a request's elements", .min = 8, .max = WSN_XML_MAX_DEPTH),
     BROKER("limits.header_bytes", SIZE, listener.max_header_bytes, "32KiB",
            "a request's headers", .min = 256),
     BROKER("limits.bytes_in_flight", SIZE, listener.max_bytes_in_flight, "256MiB",

@@ -1,0 +1,13 @@
+/* server_ports.h: a server's listeners, and what answers on each. */
+#pragma once
+
+#include "api/server.h"
+
+/* Binds, so that the realms can be told their addresses. */
+wsn_status wsn_server_bind(wsn_server *server, wsn_error *err);
+
+/* Where third parties find a realm. The caller frees. */
+char *wsn_server_realm_url(const wsn_server *server, const wsn_realm_config *realm);
+
+/* Makes the endpoints of the open realms, and lets the listeners accept. */
+void wsn_server_serve(wsn_server *server);

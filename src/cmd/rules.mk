@@ -1,0 +1,16 @@
+# The two commands. Each is the C files of its folder, on the library's objects.
+
+all: $(BUILD)/wsnd $(BUILD)/wsnctl
+
+$(BUILD)/wsnd: $(call objects,$(wildcard src/cmd/wsnd/*.c)) $(INTERNAL)
+$(BUILD)/wsnctl: $(call objects,$(wildcard src/cmd/wsnctl/*.c)) $(INTERNAL)
+$(BUILD)/wsnd $(BUILD)/wsnctl:
+	@echo "  LINK $@"
+	@$(LINK) $^ $(LIBS) -o $@
+
+.PHONY: run demo
+run: all ## start the broker on conf/, with its store in data/
+	$(BUILD)/wsnd
+
+demo: all ## show a subscription and a delivery on a broker of its own, then exit
+	@docs/examples/demo $(BUILD)

@@ -1,0 +1,68 @@
+/* wsnctl: finds the subcommand, and runs it. */
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cmd/wsnctl/command.h"
+#include "config/findings.h"
+
+extern const ctl_command ctl_publish, ctl_listen, ctl_user;
+
+static const ctl_command *const commands[] = {
+    &ctl_publish,
+    &ctl_listen,
+    &ctl_user,
+};
+
+/* The options that may come before the subcommand's name and take a value. */
+static const char *const leading_options[] = { "--url",   "--conf",  "--data", "--admin",
+                                               "--realm", "--token", NULL };
+
+static int print_usage(FILE *to)
+{
+    fputs("Usage: wsnctl COMMAND [OPTION...]\n\n", to);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(to, "  %-14s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nwsnctl COMMAND --help has its options, and examples.\n"
+          "Exit status: 0 done, 1 failed, 2 wrong command line, 3 worth retrying.\n",
+          to);
+    return to == stdout ? CTL_OK : CTL_MISUSED;
+}
+
+static int refuse_name(const char *name)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        g_ptr_array_add(names, (char *)commands[i]->name);
+    const char *closest = wsn_closest_word(name, names);
+    if (closest)
+        fprintf(stderr, "wsnctl: there is no command %s; did you mean %s?\n", name, closest);
+    else
+        fprintf(stderr, "wsnctl: there is no command %s; see wsnctl --help\n", name);
+    return CTL_MISUSED;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    const char *first = argc > 1 ? argv[1] : "";
+    if (strcmp(first, "--version") == 0) {
+        printf("wsnctl %s\n", wsn_version());
+        return CTL_OK;
+    }
+    if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0)
+        return print_usage(stdout);
+
+    int at = 1;
+    while (at < argc && *argv[at] == '-')
+        at += g_strv_contains(leading_options, argv[at]) ? 2 : 1;
+    if (at >= argc)
+        return print_usage(stderr);
+
+    const char *name = argv[at];
+    memmove(argv + at, argv + at + 1, (size_t)(argc - at) * sizeof *argv);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i]->run(commands[i], argv);
+    return refuse_name(name);
+}
