@@ -3,6 +3,7 @@
 #pragma once
 
 #include "access/rules.h"
+#include "binding/destination.h"
 #include "config/findings.h"
 #include "config/settings.h"
 
