@@ -3,9 +3,7 @@
 #include "soap/terms.h"
 
 enum {
-    MAX_TOPICS = 1000,
-    MAX_ATTRIBUTES = 64,
-    MAX_ATTRIBUTE_BYTES = 1024,
+    MAX_TOPICS = 64 /* as in the realm, which would say so only after all were parsed */
 };
 
 static wsn_status read_topics(wsn_request *request, const struct _wsnbr__RegisterPublisher *input,
@@ -38,11 +36,7 @@ static wsn_status read_attributes(const xmlNode *operation, wsn_resource *draft,
         g_autofree char *value = wsn_xml_text(at);
         if (!name || !*name)
             return wsn_fail(err, WSN_BAD_REQUEST, "an Attribute has no name: add name=\"...\"");
-        if (++count > MAX_ATTRIBUTES || strlen(name) + strlen(value) > MAX_ATTRIBUTE_BYTES) {
-            return wsn_fail(err, WSN_LIMIT_REACHED,
-                            "a registration has at most %d attributes of %d bytes each",
-                            MAX_ATTRIBUTES, MAX_ATTRIBUTE_BYTES);
-        }
+        count++;
         g_strv_builder_add_many(attributes, name, value, NULL);
     }
     draft->attributes = count ? g_strv_builder_end(attributes) : NULL;
@@ -56,10 +50,7 @@ static wsn_status read_publisher(const struct _wsnbr__RegisterPublisher *input, 
         WSN_TRY(wsn_value_boolean(input->Demand.node, &draft->demand, err));
     if (input->PublisherReference.node && !wsn_value_is_nil(input->PublisherReference.node))
         return wsn_value_peer(input->PublisherReference.node, &draft->peer, err);
-    if (!draft->demand)
-        return WSN_OK;
-    return wsn_fail(err, WSN_BAD_REQUEST,
-                    "Demand is true, so the broker needs a PublisherReference to subscribe at");
+    return WSN_OK;
 }
 
 static wsn_status start_register(wsn_request *request, const void *input, wsn_error *err)

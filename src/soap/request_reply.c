@@ -94,32 +94,21 @@ static const char *const *headers_for(int status)
     return status == 401 ? challenge : status == 503 ? retry : NULL;
 }
 
-/* Many clients send their password only after a challenge. */
-static bool could_log_in(const wsn_request *request)
-{
-    return request->is_authenticated && !request->caller.identity &&
-           wsn_authenticator_is_on(request->endpoint->authenticator);
-}
-
-void wsn_request_fail(wsn_request *request, const wsn_error *cause)
+void wsn_request_fail(wsn_request *request, const wsn_error *err)
 {
     static const wsn_fault_style common = { 0 };
-    wsn_error err = *cause;
-    if (err.reason == WSN_FORBIDDEN && could_log_in(request))
-        err.reason = WSN_UNAUTHENTICATED;
-
     const char *address = request->caller.address;
     wsn_log_write(&request->endpoint->log, WSN_LOG_DEBUG, "refused a request from %s: %s",
-                  address ? address : "an unknown address", err.text);
+                  address ? address : "an unknown address", err->text);
     if (request->topic) {
-        int status = wsn_fault_plain_status(&err);
-        wsn_reply_text(request->exchange, status, headers_for(status), err.text);
+        int status = wsn_fault_plain_status(err);
+        wsn_reply_text(request->exchange, status, headers_for(status), err->text);
         return;
     }
 
     const wsn_manner *manner = &request->manner;
     const wsn_fault fault = {
-        .err = &err,
+        .err = err,
         .style = request->operation ? &request->operation->faults : &common,
         .children = request->fault_children ? request->fault_children->str : NULL,
         .code = manner->fault_code,

@@ -5,7 +5,6 @@
 #include "engine/manage.h"
 
 enum {
-    MAX_FILTERS = 64,
     MAX_LISTED_NAMES = 16,
 };
 
@@ -80,10 +79,6 @@ static wsn_status check_filter(wsn_request *request, const xmlNode *filter, wsn_
     if (wsn_value_has_text(filter)) {
         return wsn_fail(err, WSN_INVALID_FILTER,
                         "Filter holds bare text: put it in a TopicExpression or a MessageContent");
-    }
-    if (xmlChildElementCount((xmlNode *)filter) > MAX_FILTERS) {
-        return wsn_fail(err, WSN_LIMIT_REACHED, "Filter has more than %d children: combine them",
-                        MAX_FILTERS);
     }
     return WSN_OK;
 }
