@@ -25,6 +25,7 @@ $(GEN)/%.wsdl.inc: wsdl/%.wsdl $(SCHEMAS) gen/publish.awk
 
 # -MMD does not follow system headers, which these are to keep our warnings out of them.
 $(filter $(BUILD)/obj/src/soap/%,$(OBJECTS)): $(GENERATED_HEADERS) src/soap/open.h
-$(GENERATED_OBJECTS): src/soap/open.h
+$(GENERATED_OBJECTS): src/soap/open.h gen/rules.mk
 $(GENERATED_OBJECTS): WARNINGS := -w
+$(call objects,$(GEN)/soapServer.c): INCLUDES += -Dsoap_end_recv=wsn_codec_end_outline
 OBJECTS += $(GENERATED_OBJECTS)

@@ -15,6 +15,7 @@ typedef struct {
     struct soap *reader, *writer;
     wsn_outline outline;
     size_t read_bytes;
+    bool is_streaming;
 } codec;
 
 static void free_outline(wsn_outline *outline)
@@ -31,6 +32,7 @@ static wsn_outline new_outline(void)
 static void free_codec(void *data)
 {
     codec *self = data;
+    soap_end(self->reader);
     soap_free(self->reader);
     soap_free(self->writer);
     free_outline(&self->outline);
@@ -153,21 +155,39 @@ wsn_outline *wsn_codec_outline(void)
     return outline;
 }
 
+/* Beginning and ending a message makes gSOAP sweep its tables of ids, which takes ten times as long
+ * as reading an outline. Outlines have no ids, so they are read as the elements of one message
+ * without an envelope, which is begun anew only after one was not read to its end. */
+static void begin_stream(struct soap *soap)
+{
+    soap_end(soap);
+    soap_begin(soap);
+    soap_begin_recv(soap);
+    soap->version = 0;
+}
+
+/* The skeleton calls this in place of soap_end_recv(): see gen/rules.mk. */
+int wsn_codec_end_outline(struct soap *soap)
+{
+    (void)soap;
+    return SOAP_OK;
+}
+
 bool wsn_codec_dispatch(void *user)
 {
     codec *self = this_codec();
     struct soap *soap = self->reader;
     self->read_bytes = 0;
+    if (!self->is_streaming)
+        begin_stream(soap);
     soap->user = user;
+    soap->error = SOAP_OK;
+    soap->count = 0;
 
-    /* An outline has no envelope, which version 0 stands for. */
-    soap_begin(soap);
-    bool handled = false;
-    if (soap_begin_recv(soap) == SOAP_OK) {
-        soap->version = 0;
-        handled = soap_serve_request(soap) == SOAP_STOP;
-    }
-    soap_end(soap);
+    bool handled = soap_serve_request(soap) == SOAP_STOP;
+    self->is_streaming = handled && self->read_bytes == self->outline.text->len &&
+                         soap->bufidx == soap->buflen && !soap->ahead && !soap->peeked;
+    soap_dealloc(soap, NULL);
     return handled;
 }
 
