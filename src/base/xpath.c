@@ -17,6 +17,9 @@ struct wsn_xpath {
     guint hash;
     wsn_expression *expression;
     wsn_comparison comparison;
+    wsn_xpath **parts;
+    uint8_t part_count;
+    bool selects_text;
     size_t code_bytes;
     char key[]; /* the code, then each URI as a space, its length, a colon and its text */
 };
@@ -138,9 +141,18 @@ static wsn_xpath *new_xpath(wsn_rewritten *rewritten)
     atomic_init(&xpath->references, 1);
     xpath->hash = g_str_hash(key->str);
     xpath->expression = g_steal_pointer(&rewritten->used);
+    xpath->selects_text = rewritten->selects_text;
     xpath->code_bytes = code_bytes;
     memcpy(xpath->key, key->str, key->len + 1);
     return xpath;
+}
+
+static wsn_status parse_piece(const wsn_xpath *whole, wsn_token piece, wsn_reason reason,
+                              wsn_xpath **out, wsn_error *err)
+{
+    g_autofree char *text = g_strchomp(g_strndup(piece.at, piece.length));
+    wsn_expression expression = { .text = text, .bindings = whole->expression->bindings };
+    return wsn_xpath_parse(&expression, reason, out, err);
 }
 
 static wsn_status read_comparison(wsn_xpath *xpath, const wsn_rewritten *from, wsn_reason reason,
@@ -159,9 +171,7 @@ static wsn_status read_comparison(wsn_xpath *xpath, const wsn_rewritten *from, w
     if (quote && (differs || sign == '='))
         comparison->text = g_steal_pointer(&text);
 
-    g_autofree char *subject = g_strndup(from->subject.at, from->subject.length);
-    wsn_expression expression = { .text = subject, .bindings = xpath->expression->bindings };
-    return wsn_xpath_parse(&expression, reason, &comparison->subject, err);
+    return parse_piece(xpath, from->subject, reason, &comparison->subject, err);
 }
 
 wsn_status wsn_xpath_parse(const wsn_expression *expression, wsn_reason reason, wsn_xpath **out,
@@ -179,6 +189,10 @@ wsn_status wsn_xpath_parse(const wsn_expression *expression, wsn_reason reason, 
 
     if (rewritten.is_comparison)
         WSN_TRY(read_comparison(xpath, &rewritten, reason, err));
+    xpath->parts = g_new0(wsn_xpath *, rewritten.part_count);
+    for (size_t i = 0; i < rewritten.part_count; i++)
+        WSN_TRY(parse_piece(xpath, rewritten.parts[i], reason, &xpath->parts[xpath->part_count++],
+                            err));
     *out = g_steal_pointer(&xpath);
     return WSN_OK;
 }
@@ -197,6 +211,9 @@ void wsn_xpath_unref(wsn_xpath *xpath)
     wsn_expression_free(xpath->expression);
     wsn_xpath_unref(xpath->comparison.subject);
     g_free(xpath->comparison.text);
+    for (size_t i = 0; i < xpath->part_count; i++)
+        wsn_xpath_unref(xpath->parts[i]);
+    g_free((void *)xpath->parts);
     g_free(xpath);
 }
 
@@ -225,6 +242,16 @@ const wsn_comparison *wsn_xpath_comparison(const wsn_xpath *xpath)
     return xpath->comparison.subject ? &xpath->comparison : NULL;
 }
 
+size_t wsn_xpath_part_count(const wsn_xpath *xpath)
+{
+    return MAX(xpath->part_count, 1);
+}
+
+const wsn_xpath *wsn_xpath_part(const wsn_xpath *xpath, size_t index)
+{
+    return xpath->part_count ? xpath->parts[index] : xpath;
+}
+
 static xmlXPathCompExpr *prepare(evaluator *self, const wsn_xpath *xpath, const xmlNode *node,
                                  unsigned long budget)
 {
@@ -243,6 +270,8 @@ static xmlXPathCompExpr *prepare(evaluator *self, const wsn_xpath *xpath, const 
     context->opLimit = MAX(budget, 1);
     context->opCount = 0;
     context->depth = 0;
+    if (xpath->selects_text)
+        wsn_meter_allow_for_runs(context);
     return entry->program;
 }
 

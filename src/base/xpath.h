@@ -39,6 +39,14 @@ typedef struct {
 /* NULL unless the whole expression is one. */
 const wsn_comparison *wsn_xpath_comparison(const wsn_xpath *xpath);
 
+enum {
+    WSN_XPATH_MAX_PARTS = 8
+};
+
+/* The parts of `A and B`, which may be shared with other expressions; else just itself. */
+size_t wsn_xpath_part_count(const wsn_xpath *xpath);
+const wsn_xpath *wsn_xpath_part(const wsn_xpath *xpath, size_t index);
+
 /* A budget is a number of operations, each a visit to a node or the reading of 128 bytes.
  * This one suits callers who have no setting. */
 enum {

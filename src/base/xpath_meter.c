@@ -5,6 +5,7 @@
 enum {
     BYTES_PER_NODE = 32, /* what passing a node costs, as so much text */
     PAIRS_PER_OPERATION = 128,
+    SIBLINGS_PER_OPERATION = 16,
 };
 
 bool wsn_meter_is_spent(const xmlXPathContext *context)
@@ -74,6 +75,23 @@ static uint64_t bytes_of(const xmlXPathContext *context, const xmlXPathObject *v
 bool wsn_meter_read(xmlXPathContext *context, const xmlXPathObject *value)
 {
     return charge(context, bytes_of(context, value) / WSN_METER_BYTES_PER_OPERATION);
+}
+
+static unsigned long longest_run(const xmlNode *parent)
+{
+    unsigned long longest = 0, run = 0;
+    for (const xmlNode *node = parent->children; node; node = node->next) {
+        run = node->type == XML_ELEMENT_NODE ? 0 : run + 1;
+        unsigned long length = run ? run : longest_run(node);
+        longest = MAX(longest, length);
+    }
+    return longest;
+}
+
+void wsn_meter_allow_for_runs(xmlXPathContext *context)
+{
+    unsigned long price = 1 + longest_run((const xmlNode *)context->doc) / SIBLINGS_PER_OPERATION;
+    charge(context, context->opLimit - context->opLimit / price);
 }
 
 static void call_read(xmlXPathParserContext *run, int count G_GNUC_UNUSED)

@@ -26,4 +26,8 @@ void wsn_meter_install(wsn_meter *meter, xmlXPathContext *context);
 /* Charges for reading the text of `value`, and says whether the budget allows it. */
 bool wsn_meter_read(xmlXPathContext *context, const xmlXPathObject *value);
 
+/* libxml2 sorts text and comments by searching back to the last element, so a long run of them
+ * makes every operation dearer. This shrinks the budget to match. */
+void wsn_meter_allow_for_runs(xmlXPathContext *context);
+
 bool wsn_meter_is_spent(const xmlXPathContext *context);

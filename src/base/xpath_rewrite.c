@@ -81,6 +81,7 @@ typedef struct {
     GString *code;
     wsn_token token;
     unsigned nesting, merges;
+    bool has_outer_or;
     char *problem;
 } parser;
 
@@ -207,6 +208,7 @@ static void parse_node_test(parser *p)
         (is_call(p->token) && !wsn_token_among(p->token, node_types))) {
         refuse_token(p, "a name or a value");
     } else if (is_call(p->token)) {
+        p->out->selects_text = true;
         bool takes_target = wsn_token_is(p->token, "processing-instruction");
         copy_token(p);
         expect(p, "(");
@@ -278,6 +280,7 @@ static void parse_step(parser *p, part *path, const char *separator)
 {
     bool descends = g_str_equal(separator, "//");
     size_t step = p->code->len;
+    p->out->selects_text |= descends && wsn_token_is(p->token, ".");
     if (descends && !is_name_without_predicate(p->token)) {
         g_string_append(p->code, "/descendant-or-self::node()");
         meter_step(p, path, step, false);
@@ -441,6 +444,25 @@ static bool note_comparison(parser *p, wsn_token first, part left, wsn_token sig
     return left.is_constant ? is_subject(right) : right.is_constant && is_subject(left);
 }
 
+/* Notes a part of the outermost `and`, from `first` to here. */
+static void note_part(parser *p, wsn_token first)
+{
+    first.length = (size_t)(p->token.at - first.at);
+    if (p->out->part_count < WSN_XPATH_MAX_PARTS)
+        p->out->parts[p->out->part_count] = first;
+    p->out->part_count++;
+}
+
+static part parse_operand(parser *p, size_t level)
+{
+    wsn_token first = p->token;
+    part operand = parse_level(p, level + 1);
+    if (p->nesting == 0 && g_str_equal(levels[level].signs[0], "and"))
+        note_part(p, first);
+    p->has_outer_or |= p->nesting == 0 && wsn_token_is(p->token, "or");
+    return operand;
+}
+
 static part parse_level(parser *p, size_t level)
 {
     if (level == G_N_ELEMENTS(levels))
@@ -448,11 +470,11 @@ static part parse_level(parser *p, size_t level)
 
     bool compares = levels[level].takes == ANY_TEXT && levels[level].gives == TRUTH;
     wsn_token first = p->token;
-    part left = parse_level(p, level + 1);
+    part left = parse_operand(p, level);
     while (wsn_token_among(p->token, levels[level].signs)) {
         wsn_token sign = p->token;
         p->token = wsn_token_after(sign);
-        part right = parse_level(p, level + 1);
+        part right = parse_operand(p, level);
         if (compares && left.type == NODES && right.type == NODES) {
             write_pair(p, left.start, right.start, sign);
         } else {
@@ -495,6 +517,8 @@ wsn_status wsn_xpath_rewrite(const wsn_expression *expression, wsn_reason reason
     out->is_comparison = parse_level(&p, 0).is_comparison;
     if (p.token.kind != WSN_TOKEN_END)
         refuse_token(&p, "an operator");
+    if (p.has_outer_or || out->part_count == 1 || out->part_count > WSN_XPATH_MAX_PARTS)
+        out->part_count = 0;
 
     g_autofree char *problem = p.problem;
     if (problem)

@@ -14,6 +14,12 @@ typedef struct {
     GPtrArray *uris;      /* borrowed; the code's prefixes n0, n1, ... stand for these */
     wsn_expression *used; /* the writer's text, and the bindings that it uses */
 
+    bool selects_text; /* or comments, or processing instructions */
+
+    /* If the whole is `A and B and ...`, those parts, each spanning several tokens; else none. */
+    size_t part_count;
+    wsn_token parts[WSN_XPATH_MAX_PARTS];
+
     /* Set if the whole is `subject sign constant`, perhaps reversed or within boolean(), and the
      * subject is a node-set or a string. `subject` spans several tokens. */
     bool is_comparison, is_reversed;

@@ -205,8 +205,7 @@ static wsn_status test_payload(wsn_trial *trial, const wsn_xpath *xpath, bool *h
     return after_evaluation(trial, wsn_xpath_test(xpath, root, budget_of(trial), holds, why));
 }
 
-static wsn_status test_content(wsn_trial *trial, const wsn_xpath *xpath, bool *holds,
-                               wsn_error *why)
+static wsn_status test_part(wsn_trial *trial, const wsn_xpath *xpath, bool *holds, wsn_error *why)
 {
     const wsn_comparison *comparison = wsn_xpath_comparison(xpath);
     if (comparison)
@@ -225,6 +224,15 @@ static wsn_status test_content(wsn_trial *trial, const wsn_xpath *xpath, bool *h
     *holds = verdict == held;
     if (verdict != held && verdict != did_not_hold)
         return wsn_fail(why, WSN_EVALUATION_FAILED, "%s", verdict);
+    return WSN_OK;
+}
+
+static wsn_status test_content(wsn_trial *trial, const wsn_xpath *xpath, bool *holds,
+                               wsn_error *why)
+{
+    *holds = true;
+    for (size_t i = 0; *holds && i < wsn_xpath_part_count(xpath); i++)
+        WSN_TRY(test_part(trial, wsn_xpath_part(xpath, i), holds, why));
     return WSN_OK;
 }
 

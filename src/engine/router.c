@@ -91,14 +91,13 @@ static bool is_met_again(routing *r, const wsn_group *group)
     return !g_hash_table_add(r->seen, (void *)group);
 }
 
-static void gather_list(routing *r, const wsn_link *filings, bool equality_holds)
+static void gather_list(routing *r, const wsn_link *filings)
 {
     for (; filings; filings = filings->next) {
         const wsn_group *group = ((const wsn_filing *)filings)->group;
         if (is_met_again(r, group))
             continue;
-        uint64_t settled =
-            bit(group->topic_term) | (equality_holds ? bit(group->equality_term) : 0);
+        uint64_t settled = bit(group->topic_term);
         if (group->asks_properties) {
             gather_singly(r, group, settled);
             continue;
@@ -119,7 +118,7 @@ static void gather_shelves(routing *r, GHashTable *shelves, GHashTable *strings)
     for (void *text; g_hash_table_iter_next(&texts, &text, NULL);) {
         const wsn_shelf *shelf = g_hash_table_lookup(shelves, text);
         if (shelf && (!strings || by_string || g_hash_table_contains(strings, text)))
-            gather_list(r, shelf->filings, strings);
+            gather_list(r, shelf->filings);
     }
 }
 
@@ -145,7 +144,7 @@ static void gather_bucket(void *context, void *slot)
         }
     }
     if (r->is_last_pass || !r->subjects)
-        gather_list(r, bucket->others, false);
+        gather_list(r, bucket->others);
 }
 
 static void gather(routing *r)

@@ -36,12 +36,21 @@ wsn_router *wsn_router_new(void)
     return router;
 }
 
+static const wsn_comparison *first_equality(const wsn_xpath *xpath)
+{
+    for (size_t i = 0; i < wsn_xpath_part_count(xpath); i++) {
+        const wsn_comparison *comparison = wsn_xpath_comparison(wsn_xpath_part(xpath, i));
+        if (comparison && comparison->text && comparison->if_equal)
+            return comparison;
+    }
+    return NULL;
+}
+
 static const wsn_comparison *equality_of(const wsn_group *group)
 {
     if (group->equality_term < 0)
         return NULL;
-    const wsn_term *term = wsn_selector_term(group->selector, (size_t)group->equality_term);
-    return wsn_xpath_comparison(term->xpath);
+    return first_equality(wsn_selector_term(group->selector, (size_t)group->equality_term)->xpath);
 }
 
 static wsn_link **shelf_for(wsn_bucket *bucket, const wsn_comparison *equality)
@@ -77,13 +86,6 @@ static void drop_empty_shelf(wsn_bucket *bucket, const wsn_comparison *equality)
         g_clear_pointer(&bucket->subjects, g_hash_table_unref);
 }
 
-static bool is_equality(const wsn_term *term)
-{
-    const wsn_comparison *comparison =
-        term->kind == WSN_FILTER_CONTENT ? wsn_xpath_comparison(term->xpath) : NULL;
-    return comparison && comparison->text && comparison->if_equal;
-}
-
 static wsn_group *new_group(const wsn_selector *selector)
 {
     wsn_group plan = { .filing_count = 1, .topic_term = -1, .equality_term = -1 };
@@ -93,7 +95,7 @@ static wsn_group *new_group(const wsn_selector *selector)
             plan.topic_term = (int8_t)i;
             plan.filing_count = (uint16_t)wsn_pattern_path_count(term->pattern);
         }
-        if (is_equality(term))
+        if (term->kind == WSN_FILTER_CONTENT && first_equality(term->xpath))
             plan.equality_term = (int8_t)i;
         plan.asks_properties |= term->kind == WSN_FILTER_PROPERTIES;
     }

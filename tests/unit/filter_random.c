@@ -107,5 +107,6 @@ void filter_random_comparison(GString *out, GRand *random)
     topic_test_append_any(out, random, "=; = ;=;=;!=;<;<=;>;>=");
     g_string_append(out, is_reversed ? subject->str : constant->str);
     g_string_append(out, is_wrapped ? ")" : "");
-    topic_test_append_any(out, random, ";;;;;;;; or b; = 'x'");
+    topic_test_append_any(out, random,
+                          ";;;;;;;; or b; = 'x'; and a; and //a='x' and b; or a and b; and a or b");
 }

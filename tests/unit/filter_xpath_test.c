@@ -125,13 +125,15 @@ static const struct {
     { "//a/@k = //b", false },
     { "count(//a//b)", false },
     { "count(//b/..)", false },
+    { "count(c/comment())", false },
     { "count(//*[count(//*) > 0])", false },
 };
 
 START_TEST(budget_bounds_the_work_and_nothing_is_printed)
 {
-    g_autoptr(GString) text = repeat("<r k='1'><big>", "x", 1000000, "needle</big>");
-    g_autoptr(GString) items = repeat(text->str, "<a k='1'><b>2</b></a>", 40000, "</r>");
+    g_autoptr(GString) text = repeat("<r k='1'><big>", "x", 1000000, "needle</big><c>");
+    g_autoptr(GString) comments = repeat(text->str, "<!---->", 50000, "</c>");
+    g_autoptr(GString) items = repeat(comments->str, "<a k='1'><b>2</b></a>", 40000, "</r>");
     g_autoptr(xmlDoc) payload = topic_test_xml(items->str);
     g_autoptr(wsn_xpath) xpath = xpath_of(costs[_i].text), plain = xpath_of("big");
     FILE *printed = tmpfile();
