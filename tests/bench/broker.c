@@ -96,7 +96,7 @@ broker *broker_start_floor(const bench *run, size_t fanout)
 
 double broker_cpu_seconds(const broker *target)
 {
-    double total = target->database ? process_cpu_seconds(target->database) : 0;
+    double total = target->database ? process_family_cpu_seconds(target->database) : 0;
     for (size_t i = 0; i < target->nodes; i++)
         total += process_cpu_seconds(target->pids[i]);
     return total;

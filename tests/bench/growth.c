@@ -13,7 +13,7 @@ static void compare_cost(bench *run, const char *what, const figures *large,
                          const char *baseline_name, const figures *small, double times)
 {
     report_add_comparison(run->results, (comparison){ what,
-                                                      COST_US,
+                                                      "CPU µs per delivery",
                                                       figures_cost_us(large),
                                                       baseline_name,
                                                       figures_cost_us(small),

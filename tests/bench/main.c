@@ -26,6 +26,12 @@ static const bench_case cases[] = {
     { "addresses", case_addresses },
     { "backlog", case_backlog },
     { "operations", case_operations },
+    { "tls", case_tls },
+    { "webhook", case_webhook },
+#ifdef WSN_WITH_MQTT
+    { "mqtt", case_mqtt },
+#endif
+    { "embedded", case_embedded },
 };
 
 size_t bench_scaled(const bench *run, size_t size)

@@ -90,13 +90,17 @@ double process_cpu_seconds(pid_t pid)
     struct timespec used;
     if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
         return 0;
-    double total = (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
 
+double process_family_cpu_seconds(pid_t pid)
+{
+    double total = process_cpu_seconds(pid);
     g_autofree char *name = g_strdup_printf("task/%d/children", pid);
     g_autofree char *children = read_proc(pid, name);
     char *rest = children;
     for (long child; (child = strtol(rest, &rest, 10)) > 0;)
-        total += process_cpu_seconds((pid_t)child);
+        total += process_family_cpu_seconds((pid_t)child);
     return total + ended_children_cpu_seconds(pid);
 }
 

@@ -17,8 +17,11 @@ void process_shell(const char *folder, const char *format, ...) G_GNUC_PRINTF(2,
 /* Like process_start() with an emptied log, and waits until `ready` appears in it. */
 pid_t process_start_server(const char *folder, const char *log, char **argv, const char *ready);
 
-/* User and system time, with that of its children, living or ended. */
+/* User and system time of all its threads. */
 double process_cpu_seconds(pid_t pid);
+
+/* The same with that of its descendants, living or ended. */
+double process_family_cpu_seconds(pid_t pid);
 
 double process_resident_mb(pid_t pid);
 double process_peak_resident_mb(pid_t pid);

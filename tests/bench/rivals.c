@@ -6,26 +6,6 @@
 static const size_t fanouts[] = { 1, 10, 100 };
 static const figures left_out;
 
-static const char *fanout_name(bench *run, size_t fanout)
-{
-    return report_text(run->results, "Fan-out %zu", fanout);
-}
-
-const figures *wsnd_rate(bench *run, const char *what, workload work, const char *settings)
-{
-    const figures *known = report_find_figures(run->results, what, "wsnd");
-    if (known)
-        return known;
-    g_autoptr(broker) wsnd = broker_start_wsnd(run, settings);
-    g_autoptr(trial) test = trial_start(run, wsnd, work, "");
-    return trial_measure_rate(test, what);
-}
-
-const figures *wsnd_usual_rate(bench *run, size_t fanout)
-{
-    return wsnd_rate(run, fanout_name(run, fanout), workload_usual(fanout), "");
-}
-
 /* Takes the JIT compiler through intake, delivery and filtering. */
 static broker *warm_cxf(bench *run)
 {
@@ -58,13 +38,7 @@ static void compare_with_cxf(bench *run, const char *what, workload work, double
 {
     const figures *cxf = cxf_rate(run, what, work);
     const figures *wsnd = wsnd_rate(run, what, work, "");
-    report_add_comparison(run->results, (comparison){ what,
-                                                      PER_CPU_SECOND,
-                                                      wsnd->per_cpu_second,
-                                                      "CXF",
-                                                      cxf->per_cpu_second,
-                                                      { .at_least = times },
-                                                      true });
+    compare_rates(run, what, wsnd, "CXF", cxf, times);
 }
 
 void case_fanout(bench *run)
@@ -99,26 +73,15 @@ static const figures *floor_rate(bench *run, size_t fanout)
     return trial_measure_rate(test, fanout_name(run, fanout));
 }
 
-static void compare_with_floor(bench *run, const char *what, const figures *wsnd,
-                               const figures *bare, double times)
-{
-    report_add_comparison(run->results, (comparison){ what,
-                                                      PER_CPU_SECOND,
-                                                      wsnd->per_cpu_second,
-                                                      "floor",
-                                                      bare->per_cpu_second,
-                                                      { .at_least = times },
-                                                      false });
-}
-
 void case_floor(bench *run)
 {
     static const char batched[] = "Fan-out 100, `delivery.batch = 64`";
-    compare_with_floor(run, fanout_name(run, 1), wsnd_usual_rate(run, 1), floor_rate(run, 1), 0);
-    const figures *bare = floor_rate(run, 100);
-    compare_with_floor(run, fanout_name(run, 100), wsnd_usual_rate(run, 100), bare, 1.0 / 3);
-    compare_with_floor(run, batched,
-                       wsnd_rate(run, batched, workload_usual(100), "delivery.batch=64"), bare, 5);
+    const figures *bare = floor_rate(run, 1);
+    compare_rates(run, fanout_name(run, 1), wsnd_usual_rate(run, 1), "floor", bare, 0);
+    bare = floor_rate(run, 100);
+    compare_rates(run, fanout_name(run, 100), wsnd_usual_rate(run, 100), "floor", bare, 1.0 / 3);
+    const figures *wsnd = wsnd_rate(run, batched, workload_usual(100), "delivery.batch=64");
+    compare_rates(run, batched, wsnd, "floor", bare, 5);
 }
 
 static samples p99_of(bench *run, broker *target, const char *what, size_t fanout, double rate)
