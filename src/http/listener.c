@@ -6,14 +6,12 @@
 #include <openssl/ssl.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "http/descriptors.h"
 #include "http/fields.h"
 #include "http/station.h"
 
 enum {
     MIB = 1024 * 1024,
-    WARNING_INTERVAL_MS = 10000,
 };
 
 typedef struct addrinfo addrinfo;
@@ -190,14 +188,4 @@ wsn_listener_stats wsn_listener_measure(const wsn_listener *listener)
 {
     return (wsn_listener_stats){ listener->connections, listener->bytes_in_flight,
                                  listener->refusals };
-}
-
-void wsn_listener_warn(wsn_listener *listener, const char *text)
-{
-    int_fast64_t now_ms = wsn_steady_ms(), due_ms = listener->next_warning_ms;
-    bool is_due =
-        now_ms >= due_ms && atomic_compare_exchange_strong(&listener->next_warning_ms, &due_ms,
-                                                           now_ms + WARNING_INTERVAL_MS);
-    wsn_log_write(&listener->limits.log, is_due ? WSN_LOG_WARNING : WSN_LOG_DEBUG, "%s: %s",
-                  listener->setting, text);
 }

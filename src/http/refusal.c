@@ -57,8 +57,8 @@ static char *respond(wsn_listener *listener, const wsn_peer *peer, const char *s
                      const char *text)
 {
     listener->refusals++;
-    g_autofree char *line = g_strdup_printf("refused %s: %s", peer->address.text, text);
-    wsn_listener_warn(listener, line);
+    wsn_log_write(&listener->limits.log, wsn_log_pace_level(&listener->warnings),
+                  "%s: refused %s: %s", listener->setting, peer->address.text, text);
     return g_strdup_printf("HTTP/1.1 %s\r\n"
                            "Content-Type: text/plain; charset=utf-8\r\n"
                            "Content-Length: %zu\r\n"

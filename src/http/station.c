@@ -46,14 +46,16 @@ static struct bufferevent *on_accepted(struct event_base *base, void *context)
 /* Without a pause, a process that is out of descriptors would spin on the waiting caller. */
 static void on_accept_failed(struct evconnlistener *acceptor, void *http)
 {
-    g_autofree char *text = g_strdup_printf("cannot accept a connection: %s", g_strerror(errno));
+    const char *cause = g_strerror(errno);
     for (GSList *each = stations_of_thread; each; each = each->next) {
         wsn_station *station = each->data;
         if (station->http != http)
             continue;
         evconnlistener_disable(acceptor);
         wsn_timer_start(station->accept_again, ACCEPT_PAUSE_MS);
-        wsn_listener_warn(station->listener, text);
+        wsn_listener *listener = station->listener;
+        wsn_log_write(&listener->limits.log, wsn_log_pace_level(&listener->warnings),
+                      "%s: cannot accept a connection: %s", listener->setting, cause);
     }
 }
 

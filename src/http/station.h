@@ -4,6 +4,7 @@
 #include <event2/http.h>
 
 #include "base/done.h"
+#include "http/log_pace.h"
 #include "http/reception.h"
 
 typedef struct wsn_station wsn_station;
@@ -26,7 +27,7 @@ struct wsn_listener {
 
     atomic_size_t connections, bytes_in_flight;
     atomic_uint_fast64_t refusals;
-    atomic_int_fast64_t next_warning_ms;
+    wsn_log_pace warnings;
 };
 
 struct wsn_station {
@@ -49,6 +50,3 @@ struct wsn_station {
 void wsn_station_open(void *station);
 void wsn_station_stop(void *station);
 void wsn_station_close(void *station);
-
-/* Warns that a limit was met, at most once in a while. */
-void wsn_listener_warn(wsn_listener *listener, const char *text);
