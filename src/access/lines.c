@@ -51,7 +51,7 @@ char *wsn_line_content(const char *line)
     return g_utf8_validate(content->str, -1, NULL) ? g_strdup(g_strstrip(content->str)) : NULL;
 }
 
-static wsn_status parse_line(const char *line, wsn_line_fn parse, void *context, wsn_error *err)
+static wsn_status parse_line(const char *line, wsn_line_parser parse, void *context, wsn_error *err)
 {
     g_autofree char *content = wsn_line_content(line);
     if (!content)
@@ -59,7 +59,7 @@ static wsn_status parse_line(const char *line, wsn_line_fn parse, void *context,
     return *content ? parse(context, content, err) : WSN_OK;
 }
 
-wsn_status wsn_lines_parse(const char *path, char **lines, wsn_line_fn parse, void *context,
+wsn_status wsn_lines_parse(const char *path, char **lines, wsn_line_parser parse, void *context,
                            GPtrArray *problems, wsn_error *err)
 {
     wsn_status status = WSN_OK;

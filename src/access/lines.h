@@ -11,9 +11,9 @@ wsn_status wsn_lines_read(const char *path, char ***out, wsn_error *err);
 char *wsn_line_content(const char *line);
 
 /* May change `content`, which is not empty. */
-typedef wsn_status (*wsn_line_fn)(void *context, char *content, wsn_error *err);
+typedef wsn_status (*wsn_line_parser)(void *context, char *content, wsn_error *err);
 
 /* Parses every line that has content, even after one has failed. Fails with the first failure, and
  * adds each one's text to `problems` unless that is NULL. Texts start with file and line. */
-wsn_status wsn_lines_parse(const char *path, char **lines, wsn_line_fn parse, void *context,
+wsn_status wsn_lines_parse(const char *path, char **lines, wsn_line_parser parse, void *context,
                            GPtrArray *problems, wsn_error *err);
