@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/exchange.h"
-#include "engine/realm.h"
+#include "engine/publish.h"
 
 typedef struct wsn_endpoint wsn_endpoint;
 typedef struct wsn_authenticator wsn_authenticator;
@@ -35,4 +35,12 @@ wsn_endpoint *wsn_endpoint_new(const wsn_endpoint_parts *parts);
 void wsn_endpoint_free(wsn_endpoint *endpoint);
 
 /* A wsn_handler_fn whose context is the endpoint. Any other path gets 404. */
-void wsn_endpoint_handle(void *endpoint, wsn_exchange *exchange);
+void wsn_endpoint_handle(void *context, wsn_exchange *exchange);
+
+/* `notification` is borrowed. A failure ends the reading, and is its result. */
+typedef wsn_status (*wsn_notification_fn)(void *context, const wsn_notification *notification,
+                                          wsn_error *err);
+
+/* Reads a Notify, with or without its envelope, as an endpoint would, but publishes nothing. */
+wsn_status wsn_endpoint_read_notify(const char *bytes, size_t size, wsn_notification_fn each,
+                                    void *context, wsn_error *err);

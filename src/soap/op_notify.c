@@ -4,9 +4,9 @@
 #include "engine/publish.h"
 #include "soap/envelope_trail.h"
 
-/* More ids would not fit the header buffers of common proxies. */
 enum {
-    MAX_REPORTED_IDS = 64
+    MAX_REPORTED_IDS = 64, /* more would not fit the header buffers of common proxies */
+    VISITED_BINDING_BYTES = 16 * 1024 * 1024, /* what bindings may add where no listener says */
 };
 
 typedef struct {
@@ -20,12 +20,14 @@ typedef struct {
     wsn_notification *notifications;
     size_t count;
     GString *text;
+    GArray *trails; /* wsn_trail, or NULL */
 } publication;
 
 static publication new_publication(const wsn_request *request, size_t count)
 {
-    return (publication){ g_new0(wsn_notification, count), count,
-                          g_string_sized_new(request->exchange->body_bytes + 512) };
+    return (publication){ .notifications = g_new0(wsn_notification, count),
+                          .count = count,
+                          .text = g_string_sized_new(request->exchange->body_bytes + 512) };
 }
 
 static void clear_publication(publication *self)
@@ -34,6 +36,7 @@ static void clear_publication(publication *self)
         wsn_expression_free((wsn_expression *)self->notifications[i].topic);
     g_free(self->notifications);
     g_string_free(self->text, TRUE);
+    g_clear_pointer(&self->trails, g_array_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(publication, clear_publication)
@@ -51,7 +54,7 @@ static wsn_status add_texts(wsn_request *request, GString *text, wsn_notificatio
     return wsn_request_charge(request, text->len - start - 2, err);
 }
 
-static void publish(wsn_request *request, publication *self, const wsn_publish_target *target)
+static void point_into_text(publication *self)
 {
     const char *at = self->text->str;
     for (size_t i = 0; i < self->count; i++) {
@@ -61,7 +64,10 @@ static void publish(wsn_request *request, publication *self, const wsn_publish_t
         notification->producer = *at ? at : NULL;
         at += strlen(at) + 1;
     }
+}
 
+static void publish(wsn_request *request, const publication *self, const wsn_publish_target *target)
+{
     receipt *issued = request->state = g_malloc(sizeof *issued + self->count * sizeof(wsn_id));
     issued->count = self->count;
     wsn_realm_publish(request->mount->realm, &request->caller, target, self->notifications,
@@ -131,30 +137,35 @@ static wsn_status read_target(wsn_request *request, wsn_publish_target *out, wsn
                     wsn_resource_noun(target->kind));
 }
 
+static wsn_status read_messages(wsn_request *request, const struct _wsnt__Notify *notify,
+                                publication *self, wsn_error *err)
+{
+    if (self->count == 0)
+        return wsn_request_require(request, (struct wsn_open){ 0 }, "NotificationMessage", err);
+    WSN_TRY(wsn_trail_read(request->parts.header, self->count, &self->trails, err));
+
+    for (size_t i = 0; i < self->count; i++) {
+        wsn_notification *notification = &self->notifications[i];
+        wsn_status status =
+            read_message(request, &notify->NotificationMessage[i], self->text, notification, err);
+        if (status != WSN_OK)
+            return self->count > 1 ? wsn_error_prefix(err, "message %zu: ", i + 1) : status;
+        if (self->trails) {
+            notification->origin = g_array_index(self->trails, wsn_trail, i).origin;
+            notification->hops = g_array_index(self->trails, wsn_trail, i).hops;
+        }
+    }
+    point_into_text(self);
+    return WSN_OK;
+}
+
 static wsn_status start_notify(wsn_request *request, const void *input, wsn_error *err)
 {
     const struct _wsnt__Notify *notify = input;
-    size_t count = (size_t)notify->__sizeNotificationMessage;
-    if (count == 0)
-        return wsn_request_require(request, (struct wsn_open){ 0 }, "NotificationMessage", err);
-
     wsn_publish_target target = { 0 };
-    g_autoptr(GArray) trails = NULL;
     WSN_TRY(read_target(request, &target, err));
-    WSN_TRY(wsn_trail_read(request->parts.header, count, &trails, err));
-
-    g_auto(publication) self = new_publication(request, count);
-    for (size_t i = 0; i < count; i++) {
-        wsn_notification *notification = &self.notifications[i];
-        wsn_status status =
-            read_message(request, &notify->NotificationMessage[i], self.text, notification, err);
-        if (status != WSN_OK)
-            return count > 1 ? wsn_error_prefix(err, "message %zu: ", i + 1) : status;
-        if (trails) {
-            notification->origin = g_array_index(trails, wsn_trail, i).origin;
-            notification->hops = g_array_index(trails, wsn_trail, i).hops;
-        }
-    }
+    g_auto(publication) self = new_publication(request, (size_t)notify->__sizeNotificationMessage);
+    WSN_TRY(read_messages(request, notify, &self, err));
     publish(request, &self, &target);
     return WSN_OK;
 }
@@ -164,9 +175,49 @@ static const wsn_operation notify = {
     .answer = acknowledge,
 };
 
-int __wsnd__Notify(struct soap *soap, struct _wsnt__Notify *input)
+int __wsnd__Notify(struct soap *soap, struct _wsnt__Notify *wsnt__Notify)
 {
-    return wsn_request_start(soap, &notify, input);
+    return wsn_request_start(soap, &notify, wsnt__Notify);
+}
+
+typedef struct {
+    wsn_notification_fn each;
+    void *context;
+} visitor;
+
+static wsn_status visit_messages(wsn_request *request, const void *input, wsn_error *err)
+{
+    const struct _wsnt__Notify *notify = input;
+    const visitor *visit = request->state;
+    g_auto(publication) self = new_publication(request, (size_t)notify->__sizeNotificationMessage);
+    WSN_TRY(read_messages(request, notify, &self, err));
+    for (size_t i = 0; i < self.count; i++)
+        WSN_TRY(visit->each(visit->context, &self.notifications[i], err));
+    return WSN_OK;
+}
+
+wsn_status wsn_endpoint_read_notify(const char *bytes, size_t size, wsn_notification_fn each,
+                                    void *context, wsn_error *err)
+{
+    g_autoptr(xmlDoc) document = NULL;
+    WSN_TRY(wsn_xml_parse(bytes, size, NULL, &document, err));
+    wsn_request request = {
+        .exchange = &(wsn_exchange){ .body_bytes = size },
+        .endpoint = &(wsn_endpoint_parts){ .max_body_bytes = size + VISITED_BINDING_BYTES },
+        .parts.operation = xmlDocGetRootElement(document),
+        .state = &(visitor){ each, context },
+    };
+    if (wsn_xml_is(request.parts.operation, NULL, "Envelope")) {
+        wsn_status status =
+            wsn_normalise_envelope(document, &request.parts, &request.manner, &request.target, err);
+        wsn_manner_clear(&request.manner);
+        WSN_TRY(status);
+    }
+    if (!wsn_xml_is(request.parts.operation, WSN_NS_WSNT, "Notify")) {
+        return wsn_fail(err, WSN_BAD_REQUEST, "this is a %.100s: give a Notify of " WSN_NS_WSNT,
+                        request.parts.operation->name);
+    }
+    return wsn_request_dispatch(&request, &(wsn_operation){ .start = visit_messages }, err);
 }
 
 /* Binds the prefixes that the query declares, as in ?xmlns:p=urn:plant. */
@@ -206,6 +257,7 @@ static wsn_status start_bare(wsn_request *request, const void *root, wsn_error *
     self.notifications->hops = trail.hops;
 
     WSN_TRY(add_texts(request, self.text, self.notifications, root, NULL, err));
+    point_into_text(&self);
     publish(request, &self, NULL);
     return WSN_OK;
 }

@@ -101,11 +101,12 @@ static const wsn_operation get_one = {
     .answer = answer_one,
 };
 
-int __wsnd__GetResourceProperty(struct soap *soap, struct wsn_open input,
-                                struct _wsrp__GetResourcePropertyResponse *output)
+int __wsnd__GetResourceProperty(
+    struct soap *soap, struct wsn_open wsrp__GetResourceProperty,
+    struct _wsrp__GetResourcePropertyResponse *wsrp__GetResourcePropertyResponse)
 {
-    (void)output;
-    return wsn_request_start(soap, &get_one, &input);
+    (void)wsrp__GetResourcePropertyResponse;
+    return wsn_request_start(soap, &get_one, &wsrp__GetResourceProperty);
 }
 
 static wsn_status start_several(wsn_request *request, const void *input, wsn_error *err)

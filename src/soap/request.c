@@ -133,6 +133,7 @@ static wsn_status start(wsn_request *request, const wsn_operation *operation, co
 /* What the skeleton carries to a handler and back. */
 typedef struct {
     wsn_request *request;
+    const wsn_operation *stand_in;
     const wsn_outline *outline;
     wsn_error *err;
     wsn_status status;
@@ -141,7 +142,7 @@ typedef struct {
 int wsn_request_start(struct soap *soap, const wsn_operation *operation, const void *input)
 {
     dispatching *call = soap->user;
-    call->request->operation = operation;
+    operation = call->request->operation = call->stand_in ? call->stand_in : operation;
     call->status = wsn_normalise_check_read(call->outline, call->err);
     if (call->status == WSN_OK)
         call->status = start(call->request, operation, input, call->err);
@@ -150,13 +151,13 @@ int wsn_request_start(struct soap *soap, const wsn_operation *operation, const v
     return SOAP_STOP;
 }
 
-static wsn_status dispatch(wsn_request *request, wsn_error *err)
+wsn_status wsn_request_dispatch(wsn_request *request, const wsn_operation *stand_in, wsn_error *err)
 {
     const xmlNode *operation = request->parts.operation;
     wsn_outline *outline = wsn_codec_outline();
     wsn_normalise_outline(operation, outline);
 
-    dispatching call = { request, outline, err, WSN_OK };
+    dispatching call = { request, stand_in, outline, err, WSN_OK };
     if (wsn_codec_dispatch(&call))
         return call.status;
     return wsn_fail(err, WSN_BAD_REQUEST,
@@ -176,7 +177,7 @@ static wsn_status try_to_start(wsn_request *request, wsn_error *err)
 
     if (request->topic)
         return start(request, &wsn_bare_publish, xmlDocGetRootElement(document), err);
-    return dispatch(request, err);
+    return wsn_request_dispatch(request, NULL, err);
 }
 
 static void process(wsn_request *request)

@@ -55,15 +55,20 @@ struct wsn_request {
     wsn_error err; /* of the outcome, if its reason is set */
 };
 
-/* Runs a copy of `request`, of which the first fields and `target` are set, up to its reply. */
-void wsn_request_run(const wsn_request *request);
+/* Runs a copy of `fields`, in which the first group and `target` are set, up to its reply. */
+void wsn_request_run(const wsn_request *fields);
+
+/* Just the step through the skeleton, for `parts.operation`. A `stand_in` starts in place of the
+ * operation's own handling, with the same input. */
+wsn_status wsn_request_dispatch(wsn_request *request, const wsn_operation *stand_in,
+                                wsn_error *err);
 
 /* Defines the skeleton's handler for the operation `name`, whose Body element is `element`. */
 #define WSN_HANDLER(name, element, operation)                                                      \
-    int __wsnd__##name(struct soap *soap, struct _##element *input,                                \
-                       G_GNUC_UNUSED struct _##element##Response *output)                          \
+    int __wsnd__##name(struct soap *soap, struct _##element *element,                              \
+                       G_GNUC_UNUSED struct _##element##Response *element##Response)               \
     {                                                                                              \
-        return wsn_request_start(soap, &(operation), input);                                       \
+        return wsn_request_start(soap, &(operation), element);                                     \
     }
 
 int wsn_request_start(struct soap *soap, const wsn_operation *operation, const void *input);
