@@ -118,6 +118,6 @@ wsn_status wsn_archive_backup(wsn_store *store, const char *path, wsn_progress p
                               wsn_error *err);
 
 /* Copies all of a realm's SQLite store, which must not be open, to the PostgreSQL store `to`,
- * which must be new or unused and not open either. All or nothing; `from` stays as it is. */
+ * which must be empty and not open either. All or nothing; `from` stays as it is. */
 wsn_status wsn_store_copy(const wsn_store_options *from, const wsn_store_options *to,
                           wsn_progress progress, wsn_error *err);

@@ -164,13 +164,15 @@ int64_t wsn_chores_plan(wsn_store *store, int64_t now_ms)
 void wsn_chores_run(wsn_store *store, int64_t budget_us)
 {
     int64_t end_us = g_get_monotonic_time() + budget_us;
-    while (store->chores && !store->db->failed && g_get_monotonic_time() < end_us) {
+    while (store->chores && !store->db->failed) {
         unsigned chore = store->last_chore = (store->last_chore + 1) % WSN_CHORES;
-        if (store->chores & 1U << chore) {
-            store->chores &= ~(1U << chore);
-            if (CHORES[chore](store))
-                store->chores |= 1U << chore;
-        }
+        if (!(store->chores & 1U << chore))
+            continue;
+        store->chores &= ~(1U << chore);
+        if (CHORES[chore](store))
+            store->chores |= 1U << chore;
+        if (g_get_monotonic_time() >= end_us)
+            break;
     }
 
     /* The tail is in memory, so appends must not outrun the sweeper. */

@@ -34,6 +34,14 @@ typedef enum {
     WSN_RECALLED,
 } wsn_claim;
 
+/* Where a queue is worked, in a shared store. Nodes are known by their epochs, and 0 is none. */
+typedef struct {
+    int64_t owner;
+    int64_t heir;      /* the owner, unless it is to hand over */
+    int64_t partition; /* a hash */
+    bool is_known, is_pinned;
+} wsn_share;
+
 /* A record in the model. */
 typedef struct {
     wsn_key key;
@@ -41,6 +49,8 @@ typedef struct {
     int64_t version; /* 0 if it does not exist */
     bool has_queue;
     wsn_position cursor; /* another node may have moved it further */
+
+    wsn_share share;
 
     /* What waits for it in the tail: tail[start] to tail[end - 1]. */
     wsn_item *tail;
@@ -109,23 +119,29 @@ typedef struct {
     char *text;
 } wsn_note;
 
+typedef enum {
+    WSN_ONLY_CATCHES_UP,
+    WSN_READS,
+    WSN_WRITES,
+} wsn_access;
+
 /* What differs between a store with one node and a shared one. On the store's thread. */
 typedef struct {
     /* Begins a round's transaction, and brings the model and the feed up to date. */
-    void (*begin)(wsn_store *store, bool writes);
+    void (*begin)(wsn_store *store, wsn_access access);
 
     /* The last step before a commit that writes. */
     void (*conclude)(wsn_store *store);
 
-    /* Begins the transaction in which the model is loaded. */
-    void (*begin_load)(wsn_store *store);
+    /* Begins a transaction that reads, and loads the model in it. */
+    void (*load)(wsn_store *store, bool is_first);
 
     /* A record with a queue was written, or (with a NULL `partition`) removed. */
-    void (*place)(wsn_store *store, wsn_key queue, const char *partition);
+    void (*place)(wsn_store *store, wsn_slot *slot, const char *partition);
 
     /* Whether this node may move the queue's cursor, and whether it should be working it. */
-    bool (*owns)(wsn_store *store, wsn_key queue);
-    bool (*works)(wsn_store *store, wsn_key queue);
+    bool (*owns)(wsn_store *store, const wsn_slot *slot);
+    bool (*works)(wsn_store *store, const wsn_slot *slot);
 
     /* Saves the cursors of queues that this node owns, unless they are further already. */
     void (*save_cursors)(wsn_store *store, const GArray *queues, const GArray *cursors);
@@ -133,8 +149,8 @@ typedef struct {
     /* A chore. */
     bool (*share_out)(wsn_store *store);
 
-    /* Sleeps until `fd` is readable or the time is up. True if another node has news. */
-    bool (*wait)(wsn_store *store, int fd, int timeout_ms);
+    /* Does wsn_store_sleep(). True if another node has news. */
+    bool (*wait)(wsn_store *store, int timeout_ms);
 
     /* As in cluster.h, within a round. */
     void (*list)(wsn_store *store, GArray *nodes);
@@ -247,6 +263,17 @@ G_STATIC_ASSERT(sizeof(void *) >= sizeof(wsn_key));
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wsn_store, wsn_store_close)
 
+bool wsn_location_is_postgresql(const char *location);
+char *wsn_store_path(const char *folder, const char *realm);
+
+/* Until the thread is woken, `other_fd` (which may be -1) is readable, or the time is up.
+ * Returns whether it is readable. */
+bool wsn_store_sleep(wsn_store *store, int other_fd, int timeout_ms);
+
+/* postgresql_nodes.c: connects, prepares the schema, and sets `sharing` and its ops. */
+
+wsn_status wsn_postgresql_open(wsn_store *store, wsn_error *err);
+
 /* solo.c */
 
 extern const wsn_sharing_ops wsn_solo_ops;
@@ -300,6 +327,9 @@ void wsn_model_tell_removed(wsn_store *store, wsn_key key, const char *why, bool
 #define WSN_MARK_COLUMNS "head, swept, expired, history_bytes, burials, catalogue"
 wsn_marks wsn_marks_of_row(wsn_db *db);
 void wsn_marks_save(wsn_store *store);
+
+/* Takes the position for a change to the records, the claims or the nodes. */
+wsn_position wsn_marks_change_catalogue(wsn_store *store);
 
 /* Reads the model afresh, and tells the feed how it differs from what it has been told. */
 void wsn_load_all(wsn_store *store, bool is_first);

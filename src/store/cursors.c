@@ -39,7 +39,7 @@ void wsn_note_apply(wsn_store *store, wsn_note *note)
         store->chores |= 1U << WSN_CHORE_SHARE_OUT;
         return;
     }
-    if (!slot || !store->sharing_ops->owns(store, slot->key)) {
+    if (!slot || !store->sharing_ops->owns(store, slot)) {
         g_free(note->text);
         return;
     }
@@ -64,7 +64,7 @@ void wsn_cursors_save(wsn_store *store)
     g_autoptr(GArray) cursors = wsn_numbers_new();
     for (size_t i = 0; i < moved->len; i++) {
         const wsn_slot *slot = wsn_slot_find_queue(store, WSN_NUMBERS(moved)[i]);
-        if (slot) {
+        if (slot && store->sharing_ops->owns(store, slot)) {
             g_array_append_val(queues, slot->key);
             g_array_append_val(cursors, slot->cursor);
         }
@@ -75,7 +75,8 @@ void wsn_cursors_save(wsn_store *store)
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, store->health);
     for (const wsn_note *note; g_hash_table_iter_next(&iter, NULL, (void **)&note);) {
-        if (store->sharing_ops->owns(store, note->queue))
+        const wsn_slot *slot = wsn_slot_find_queue(store, note->queue);
+        if (slot && store->sharing_ops->owns(store, slot))
             SQL_RUN(store->db, "UPDATE queues SET failing_ms = $2, last_error = $3 WHERE key = $1",
                     SQL_NUMBER(note->queue), SQL_NUMBER(note->number), SQL_TEXT(note->text));
     }
@@ -109,7 +110,7 @@ void wsn_claims_settle(wsn_store *store)
     size_t gained = 0;
     for (size_t i = 0; i < keys->len; i++) {
         wsn_slot *slot = wsn_slot_find_queue(store, WSN_NUMBERS(keys)[i]);
-        bool works = slot && store->sharing_ops->works(store, slot->key);
+        bool works = slot && store->sharing_ops->works(store, slot);
         if (works && slot->claim == WSN_UNCLAIMED) {
             WSN_NUMBERS(keys)[gained++] = slot->key;
         } else if (slot && !works && slot->claim == WSN_CLAIMED) {

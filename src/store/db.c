@@ -8,8 +8,9 @@ wsn_value wsn_value_of_text(const char *text)
     return SQL_BYTES(text, text ? strlen(text) : 0);
 }
 
-void wsn_value_append_list(GString *out, wsn_value list, const char brackets[2])
+char *wsn_value_format_list(wsn_value list, const char brackets[2])
 {
+    GString *out = g_string_new(NULL);
     const int64_t *numbers = list.data;
     g_string_append_c(out, brackets[0]);
     for (size_t i = 0; i < list.size; i++) {
@@ -18,6 +19,7 @@ void wsn_value_append_list(GString *out, wsn_value list, const char brackets[2])
         g_string_append(out, text);
     }
     g_string_append_c(out, brackets[1]);
+    return g_string_free(out, FALSE);
 }
 
 void wsn_db_close(wsn_db *db)

@@ -60,6 +60,9 @@ typedef struct {
     /* Fills in all but `history_bytes`. */
     void (*measure)(wsn_db *db, wsn_store_usage *usage);
 
+    /* On any thread: one more connection to the same store, for a job that may take long. */
+    wsn_status (*open_another)(const wsn_db *db, wsn_db **out, wsn_error *err);
+
     void (*close)(wsn_db *db);
 } wsn_db_ops;
 
@@ -70,13 +73,8 @@ struct wsn_db {
     wsn_error error;
 };
 
-/* Whether the file is made if it is missing. ":memory:" is no file. */
-typedef enum {
-    WSN_FILE_CREATE,
-    WSN_FILE_EXISTING,
-} wsn_file_mode;
-
-wsn_status wsn_sqlite_open(const char *path, wsn_file_mode mode, wsn_db **out, wsn_error *err);
+/* Makes the file if it is missing. ":memory:" is no file. */
+wsn_status wsn_sqlite_open(const char *path, wsn_db **out, wsn_error *err);
 
 void wsn_db_close(wsn_db *db); /* accepts NULL */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wsn_db, wsn_db_close)
@@ -107,5 +105,5 @@ wsn_value wsn_db_value(wsn_db *db, int column);
 int64_t wsn_db_number(wsn_db *db, int column);
 const char *wsn_db_text(wsn_db *db, int column);
 
-/* Appends a list's numbers, with commas, between two brackets such as "[]". */
-void wsn_value_append_list(GString *out, wsn_value list, const char brackets[2]);
+/* A list's numbers, with commas, between two brackets such as "[]". The caller frees. */
+char *wsn_value_format_list(wsn_value list, const char brackets[2]);

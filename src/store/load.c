@@ -12,6 +12,11 @@ wsn_marks wsn_marks_of_row(wsn_db *db)
                         wsn_db_number(db, 3), wsn_db_number(db, 4), wsn_db_number(db, 5) };
 }
 
+wsn_position wsn_marks_change_catalogue(wsn_store *store)
+{
+    return store->marks.catalogue = ++store->marks.head;
+}
+
 void wsn_marks_save(wsn_store *store)
 {
     /* A lone node can tell what appending did from the messages, and saves itself a page. */
@@ -195,6 +200,7 @@ static void forget_model(wsn_store *store)
         wsn_slot_drop_tail(store, slot);
         slot->version = slot->cursor = 0;
         slot->has_queue = false;
+        slot->share = (wsn_share){ 0 };
     }
     g_hash_table_remove_all(store->fresh_topics);
     g_hash_table_remove_all(store->holds);

@@ -288,7 +288,7 @@ static wsn_status run_bury(wsn_store *store, wsn_op *op, wsn_error *err)
     queue_op *bury = (queue_op *)op;
     g_autoptr(GArray) rows = NULL;
     WSN_TRY(find_queue(store, bury->queue, &rows, err));
-    if (!store->sharing_ops->owns(store, bury->queue))
+    if (!store->sharing_ops->owns(store, wsn_slot_find(store, bury->queue)))
         return wsn_fail(err, WSN_CONFLICT, "another node has taken over that subscription");
 
     /* The cursor passes nothing that has not become a dead letter. */

@@ -27,11 +27,6 @@ static wsn_status find_version(wsn_store *store, wsn_key key, int64_t version, w
     return WSN_UNAVAILABLE;
 }
 
-static wsn_position take_position(wsn_store *store)
-{
-    return store->marks.catalogue = ++store->marks.head;
-}
-
 static wsn_status run_write(wsn_store *store, wsn_op *op, wsn_error *err)
 {
     write_op *write = (write_op *)op;
@@ -49,7 +44,7 @@ static wsn_status run_write(wsn_store *store, wsn_op *op, wsn_error *err)
         wsn_db_number(db, 0) != record->key)
         return wsn_fail(err, WSN_CONFLICT, "another %s has that name", record->kind);
 
-    wsn_position position = take_position(store);
+    wsn_position position = wsn_marks_change_catalogue(store);
     record->key = slot ? slot->key : position;
     slot = wsn_slot_ensure(store, record->key, record->kind);
     record->version = ++slot->version;
@@ -69,18 +64,18 @@ static wsn_status run_write(wsn_store *store, wsn_op *op, wsn_error *err)
                 SQL_NUMBER(record->key));
     }
     if (record->partition)
-        store->sharing_ops->place(store, record->key, record->partition);
+        store->sharing_ops->place(store, slot, record->partition);
     return WSN_OK;
 }
 
 static void tell_write(wsn_store *store, wsn_op *op)
 {
     write_op *write = (write_op *)op;
-    wsn_key key = write->record.key;
+    wsn_slot *slot = wsn_slot_find(store, write->record.key);
     wsn_model_tell_written(store, &write->record, true);
-    if (write->makes_queue && store->sharing_ops->works(store, key)) {
-        wsn_slot_find(store, key)->claim = WSN_CLAIMED;
-        store->feed.claimed(store->context, &(wsn_queue_state){ .queue = key });
+    if (write->makes_queue && store->sharing_ops->works(store, slot)) {
+        slot->claim = WSN_CLAIMED;
+        store->feed.claimed(store->context, &(wsn_queue_state){ .queue = slot->key });
     }
 }
 
@@ -118,7 +113,7 @@ static void end_queue(wsn_store *store, wsn_slot *slot, bool bury)
     SQL_RUN(store->db, "UPDATE queues SET cursor = $2, ending = $3 WHERE key = $1",
             SQL_NUMBER(slot->key), SQL_NUMBER(slot->cursor),
             SQL_NUMBER(bury ? WSN_QUEUE_BURIED : WSN_QUEUE_GIVEN_UP));
-    store->sharing_ops->place(store, slot->key, NULL);
+    store->sharing_ops->place(store, slot, NULL);
     if (wsn_trim_queue(store, slot->key))
         store->chores |= 1U << WSN_CHORE_TRIM;
 }
@@ -128,7 +123,7 @@ static wsn_status run_remove(wsn_store *store, wsn_op *op, wsn_error *err)
     remove_op *removal = (remove_op *)op;
     wsn_slot *slot;
     WSN_TRY(find_version(store, removal->key, removal->version, &slot, err));
-    wsn_position position = take_position(store);
+    wsn_position position = wsn_marks_change_catalogue(store);
     SQL_RUN(store->db,
             "UPDATE records SET changed = $2, removed_ms = $3, body = $4, digest = NULL, "
             "name = NULL, partition = NULL WHERE key = $1",

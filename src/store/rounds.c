@@ -61,8 +61,7 @@ static void take_inbox(worker *w)
 
 static wsn_status load(wsn_store *store, bool is_first, wsn_error *err)
 {
-    store->sharing_ops->begin_load(store);
-    wsn_load_all(store, is_first);
+    store->sharing_ops->load(store, is_first);
     wsn_claims_settle(store);
     wsn_disk_measure(store);
     WSN_TRY(wsn_db_finish(store->db, err));
@@ -82,12 +81,21 @@ static void run_op(wsn_store *store, wsn_op *op, bool may_write)
     op->has_run = true;
 }
 
+static wsn_access access_to_read(const worker *w)
+{
+    for (const wsn_op *op = w->ops; op; op = op->next) {
+        if (op->type->run)
+            return WSN_READS;
+    }
+    return g_hash_table_size(w->store->unsettled) > 0 ? WSN_READS : WSN_ONLY_CATCHES_UP;
+}
+
 static wsn_status transact(worker *w, round_plan *plan, wsn_error *err)
 {
     wsn_store *store = w->store;
     if (!store->is_loaded)
         WSN_TRY(load(store, false, err));
-    store->sharing_ops->begin(store, plan->writes);
+    store->sharing_ops->begin(store, plan->writes ? WSN_WRITES : access_to_read(w));
     wsn_claims_settle(store);
 
     int64_t start_us = g_get_monotonic_time(), spent_us = 0;
@@ -194,7 +202,7 @@ static bool rest(worker *w, int64_t timeout_ms)
     }
     if (naps)
         timeout_ms = MIN(timeout_ms, NAP_MS);
-    return store->sharing_ops->wait(store, store->wake_fd, (int)timeout_ms);
+    return store->sharing_ops->wait(store, (int)timeout_ms);
 }
 
 static bool has_unsettled_claims(const wsn_store *store)
@@ -241,6 +249,19 @@ static void run_until_closed(worker *w)
     } while (w->ops || w->notes->len > 0);
 }
 
+static worker new_worker(wsn_store *store)
+{
+    return (worker){ .store = store, .notes = g_array_new(FALSE, FALSE, sizeof(wsn_note)) };
+}
+
+/* One round shares out what has no owner, and the next tells the feed. */
+static void take_first_share(worker *w)
+{
+    w->store->chores = 1U << WSN_CHORE_SHARE_OUT;
+    run_round(w, (round_plan){ .writes = true });
+    run_round(w, (round_plan){ 0 });
+}
+
 typedef struct {
     wsn_store *store;
     wsn_done started;
@@ -257,9 +278,11 @@ static void *run_thread(void *context)
         wsn_done_fail(given.started, &err);
         return NULL;
     }
+    worker w = new_worker(given.store);
+    if (given.store->sharing)
+        take_first_share(&w);
     wsn_done_succeed(given.started, NULL);
 
-    worker w = { .store = given.store, .notes = g_array_new(FALSE, FALSE, sizeof(wsn_note)) };
     run_until_closed(&w);
     g_array_unref(w.notes);
     return NULL;
@@ -277,7 +300,7 @@ wsn_status wsn_rounds_start(wsn_store *store, wsn_error *err)
 /* What was submitted to a store that never got going. */
 static void refuse_inbox(wsn_store *store)
 {
-    worker w = { .store = store, .notes = g_array_new(FALSE, FALSE, sizeof(wsn_note)) };
+    worker w = new_worker(store);
     wsn_fail(&store->failure, WSN_STORE_UNAVAILABLE, "the store has not started");
     store->retry_ms = INT64_MAX;
     do {

@@ -1,29 +1,27 @@
 /* A store with one node, which owns every queue and has nobody's news to wait for. */
-#include <poll.h>
-#include <sys/eventfd.h>
-
 #include "store/core.h"
 
-static void begin(wsn_store *store, bool writes)
+static void begin(wsn_store *store, wsn_access access)
 {
-    wsn_db_begin(store->db, writes);
+    wsn_db_begin(store->db, access == WSN_WRITES);
 }
 
-static void begin_load(wsn_store *store)
+static void load(wsn_store *store, bool is_first)
 {
     wsn_db_begin(store->db, false);
+    wsn_load_all(store, is_first);
 }
 
 static void conclude(wsn_store *store G_GNUC_UNUSED)
 {
 }
 
-static void place(wsn_store *store G_GNUC_UNUSED, wsn_key queue G_GNUC_UNUSED,
+static void place(wsn_store *store G_GNUC_UNUSED, wsn_slot *slot G_GNUC_UNUSED,
                   const char *partition G_GNUC_UNUSED)
 {
 }
 
-static bool owns(wsn_store *store G_GNUC_UNUSED, wsn_key queue G_GNUC_UNUSED)
+static bool owns(wsn_store *store G_GNUC_UNUSED, const wsn_slot *slot G_GNUC_UNUSED)
 {
     return true;
 }
@@ -40,10 +38,9 @@ static bool share_out(wsn_store *store G_GNUC_UNUSED)
     return false;
 }
 
-static bool wait_for(wsn_store *store G_GNUC_UNUSED, int fd, int timeout_ms)
+static bool wait_for(wsn_store *store, int timeout_ms)
 {
-    if (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, timeout_ms) > 0)
-        eventfd_read(fd, &(eventfd_t){ 0 });
+    wsn_store_sleep(store, -1, timeout_ms);
     return false;
 }
 
@@ -78,7 +75,7 @@ static int64_t rebalance(wsn_store *store G_GNUC_UNUSED)
 const wsn_sharing_ops wsn_solo_ops = {
     .begin = begin,
     .conclude = conclude,
-    .begin_load = begin_load,
+    .load = load,
     .place = place,
     .owns = owns,
     .works = owns,

@@ -9,7 +9,8 @@
 #include "store/db.h"
 
 /* Debian turns secure_delete on, which would write every deleted message once more. */
-static const char SETUP[] = "PRAGMA page_size = 8192;"
+static const char SETUP[] = "PRAGMA busy_timeout = 1000;"
+                            "PRAGMA page_size = 8192;"
                             "PRAGMA journal_mode = WAL;"
                             "PRAGMA synchronous = FULL;"
                             "PRAGMA secure_delete = OFF;"
@@ -70,9 +71,7 @@ static int bind(sqlite3_stmt *prepared, int index, wsn_value value)
         return sqlite3_bind_int64(prepared, index, value.number);
     if (value.type == WSN_VALUE_BYTES)
         return sqlite3_bind_blob64(prepared, index, value.data, value.size, SQLITE_STATIC);
-    GString *list = g_string_new(NULL);
-    wsn_value_append_list(list, value, "[]");
-    return sqlite3_bind_text(prepared, index, g_string_free(list, FALSE), -1, g_free);
+    return sqlite3_bind_text(prepared, index, wsn_value_format_list(value, "[]"), -1, g_free);
 }
 
 static void end_query(connection *c)
@@ -183,6 +182,14 @@ static void measure(wsn_db *db, wsn_store_usage *usage)
     usage->free_bytes = MAX((int64_t)(disk.f_bavail * disk.f_frsize) + MIN(spare_bytes, 0), 0);
 }
 
+static wsn_status open_another(const wsn_db *db, wsn_db **out, wsn_error *err)
+{
+    const char *path = ((const connection *)db)->path;
+    if (!path)
+        return wsn_fail(err, WSN_BAD_REQUEST, "`store = memory` keeps nothing, and has no backup");
+    return wsn_sqlite_open(path, out, err);
+}
+
 static void finalize(void *prepared)
 {
     sqlite3_finalize(prepared);
@@ -208,6 +215,7 @@ static const wsn_db_ops OPS = {
     .define = define,
     .has_table = has_table,
     .measure = measure,
+    .open_another = open_another,
     .close = disconnect,
 };
 
@@ -219,7 +227,7 @@ static void create_privately(const char *path)
         close(fd);
 }
 
-wsn_status wsn_sqlite_open(const char *path, wsn_file_mode mode, wsn_db **out, wsn_error *err)
+wsn_status wsn_sqlite_open(const char *path, wsn_db **out, wsn_error *err)
 {
     connection *c = g_new0(connection, 1);
     g_autoptr(wsn_db) db = &c->base;
@@ -227,7 +235,7 @@ wsn_status wsn_sqlite_open(const char *path, wsn_file_mode mode, wsn_db **out, w
     c->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     if (!g_str_equal(path, ":memory:"))
         c->path = g_canonicalize_filename(path, NULL);
-    if (c->path && mode == WSN_FILE_CREATE)
+    if (c->path)
         create_privately(c->path);
 
     /* unix-excl locks the file once, rather than for each transaction, and maps no index file,

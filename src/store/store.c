@@ -1,6 +1,7 @@
 /* Opening and closing a store, and the calls that need no round. */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -8,6 +9,16 @@
 #include "base/clock.h"
 #include "store/core.h"
 #include "store/schema.h"
+
+bool wsn_location_is_postgresql(const char *location)
+{
+    return g_str_has_prefix(location, "postgresql://") || g_str_has_prefix(location, "postgres://");
+}
+
+char *wsn_store_path(const char *folder, const char *realm)
+{
+    return g_strdup_printf("%s/%s.db", folder, realm);
+}
 
 static wsn_status lock_realm(wsn_store *store, const char *folder, wsn_error *err)
 {
@@ -31,7 +42,7 @@ static wsn_status open_sqlite(wsn_store *store, const char *path, wsn_error *err
 {
     store->sharing_ops = &wsn_solo_ops;
     store->lease_ends_ms = INT64_MAX;
-    WSN_TRY(wsn_sqlite_open(path, WSN_FILE_CREATE, &store->db, err));
+    WSN_TRY(wsn_sqlite_open(path, &store->db, err));
     wsn_db_begin(store->db, true);
     WSN_TRY(wsn_schema_prepare(store->db, path, &store->id, err));
     return wsn_db_finish(store->db, err);
@@ -43,10 +54,28 @@ static wsn_status open_database(wsn_store *store, const char *folder, wsn_error 
         return open_sqlite(store, ":memory:", err);
     if (g_str_equal(store->location, "sqlite")) {
         WSN_TRY(lock_realm(store, folder, err));
-        store->path = g_strdup_printf("%s/%s.db", folder, store->realm);
+        store->path = wsn_store_path(folder, store->realm);
         return open_sqlite(store, store->path, err);
     }
-    return wsn_fail(err, WSN_BAD_CONFIG, "`store` must be sqlite, memory or a postgresql:// URI");
+    if (!wsn_location_is_postgresql(store->location))
+        return wsn_fail(err, WSN_BAD_CONFIG,
+                        "`store` must be sqlite, memory or a postgresql:// URI");
+#ifdef WSN_WITH_POSTGRESQL
+    return wsn_postgresql_open(store, err);
+#else
+    return wsn_fail(err, WSN_BAD_CONFIG, "this wsnd was built with WITH_POSTGRESQL=no");
+#endif
+}
+
+/* The default outlasts a restart, and tells the nodes of one machine apart. */
+static char *node_name(const wsn_store_options *options)
+{
+    if (options->node_name && *options->node_name)
+        return g_strdup(options->node_name);
+    if (!options->data_folder)
+        return g_strdup(g_get_host_name());
+    g_autofree char *folder = g_canonicalize_filename(options->data_folder, NULL);
+    return g_strconcat(g_get_host_name(), ":", folder, NULL);
 }
 
 static wsn_store *store_new(const wsn_store_options *options)
@@ -54,7 +83,7 @@ static wsn_store *store_new(const wsn_store_options *options)
     wsn_store *store = g_new0(wsn_store, 1);
     store->location = g_strdup(options->location ? options->location : "sqlite");
     store->realm = g_strdup(options->realm);
-    store->node_name = g_strdup(options->node_name ? options->node_name : g_get_host_name());
+    store->node_name = node_name(options);
     store->lock_fd = -1;
     store->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     store->opened_ms = store->slow_clock_ms = wsn_wall_ms();
@@ -130,6 +159,15 @@ void wsn_store_close(wsn_store *store)
     g_free(store->node_name);
     g_free(store->path);
     g_free(store);
+}
+
+bool wsn_store_sleep(wsn_store *store, int other_fd, int timeout_ms)
+{
+    struct pollfd fds[] = { { .fd = store->wake_fd, .events = POLLIN },
+                            { .fd = other_fd, .events = POLLIN } };
+    if (poll(fds, G_N_ELEMENTS(fds), timeout_ms) > 0 && fds[0].revents)
+        eventfd_read(store->wake_fd, &(eventfd_t){ 0 });
+    return fds[1].revents;
 }
 
 const wsn_id *wsn_store_id(const wsn_store *store)

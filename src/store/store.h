@@ -26,7 +26,7 @@ typedef struct {
 
     /* If set, the record has a queue and one node at a time claims it. Records with the same
      * partition go to the same node where that is fair; one that starts with "node:" stays with
-     * the node that wrote it. It may change, but not back to NULL. */
+     * the node, by name, that created it. It may change, but not back to NULL. */
     const char *partition;
 
     const char *label;       /* names the queue in its dead letters, which outlive it */
@@ -121,7 +121,7 @@ typedef struct {
     const char *location; /* "sqlite", "memory" or a postgresql:// URI */
     const char *data_folder;
     const char *realm;
-    const char *node_name; /* for people; may be NULL */
+    const char *node_name; /* if NULL, the host name and the data folder */
     wsn_store_limits limits;
     wsn_log log;
 } wsn_store_options;

@@ -1,16 +1,34 @@
 #include "unit/store_rig.h"
 
 #include "base/clock.h"
+#include "store/core.h"
 
-static const char *postgresql_uri;
+static test_postgresql *postgresql;
 
 void rig_prepare(void)
 {
+#ifdef WSN_WITH_POSTGRESQL
+    postgresql = test_postgresql_start(false);
+#else
+    test_skip("the PostgreSQL store", "it is not built in");
+#endif
+}
+
+test_postgresql *rig_server(void)
+{
+    return postgresql;
+}
+
+char *rig_query(const rig *r, const char *sql)
+{
+    g_autofree char *script =
+        g_strdup_printf("SET search_path = \"wsnd_%s\"; %s", r->options.realm, sql);
+    return test_postgresql_query(postgresql, script);
 }
 
 void rig_add_test(TCase *tc, const TTest *test, rig_kind first)
 {
-    int end = postgresql_uri ? RIG_KINDS : RIG_POSTGRESQL;
+    int end = postgresql ? RIG_KINDS : RIG_POSTGRESQL;
     if ((int)first < end)
         tcase_add_loop_test(tc, test, (int)first, end);
 }
@@ -108,7 +126,7 @@ static rig *rig_at(const char *location, char *folder, char *realm)
 
 rig *rig_new(rig_kind kind)
 {
-    const char *locations[] = { "memory", "sqlite", postgresql_uri };
+    const char *locations[] = { "memory", "sqlite", postgresql ? postgresql->uri : NULL };
     char *folder = test_folder();
     return rig_at(locations[kind], folder, g_path_get_basename(folder));
 }
@@ -198,11 +216,7 @@ wsn_key rig_key(rig *r, const char *name)
 int rig_outcome(wsn_waiter *waiter, void *result)
 {
     wsn_error err;
-    if (wsn_wait(waiter, result, &err) == WSN_OK)
-        return 0;
-    if (g_getenv("WSN_TEST_VERBOSE"))
-        g_printerr("%s\n", err.text);
-    return (int)err.reason;
+    return wsn_wait(waiter, result, &err) == WSN_OK ? 0 : (int)err.reason;
 }
 
 wsn_key rig_add_queue(rig *r, const char *name, const char *partition)
@@ -286,6 +300,28 @@ wsn_queue_state rig_describe(rig *r, wsn_key queue)
     wsn_queue_state state = g_array_index(states, wsn_queue_state, 0);
     state.last_error = NULL;
     return state;
+}
+
+void rig_catch_up(rig *r)
+{
+    ck_assert_int_eq(OUTCOME(wsn_store_catch_up(r->store, DONE), NULL), 0);
+}
+
+static wsn_status count_rows(wsn_store *store, void *rows, wsn_error *err G_GNUC_UNUSED)
+{
+    if (SQL_ROW(store->db,
+                "SELECT (SELECT count(*) FROM messages) + (SELECT count(*) FROM backlog) + "
+                "(SELECT count(*) FROM holds) + (SELECT count(*) FROM dead)"))
+        *(int64_t *)rows = wsn_db_number(store->db, 0);
+    return WSN_OK;
+}
+
+int64_t rig_count_rows(rig *r)
+{
+    wsn_error err;
+    int64_t rows = -1;
+    ASSERT_OK(wsn_store_call(r->store, false, count_rows, &rows, &err));
+    return rows;
 }
 
 void rig_tidy(rig *r)

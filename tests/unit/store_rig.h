@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/archive.h"
+#include "support/postgresql.h"
 #include "support/suite.h"
 
 /* Each contract test runs once for each of these. All but the first survive a restart. */
@@ -29,6 +30,9 @@ typedef struct {
 void rig_prepare(void);
 void rig_add_test(TCase *tc, const TTest *test, rig_kind first);
 
+test_postgresql *rig_server(void);              /* or NULL */
+char *rig_query(const rig *r, const char *sql); /* in its PostgreSQL schema */
+
 /* A new empty store, or another node of the store that `first` has. Not yet open. */
 rig *rig_new(rig_kind kind);
 rig *rig_new_node(const rig *first, const char *name);
@@ -40,7 +44,7 @@ void rig_reopen(rig *r);
 void rig_free(rig *r);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rig, rig_free)
 
-/* Checks and clears what the feed was told, its lines joined by "; ". */
+/* Checks (unless NULL) and clears what the feed was told, its lines joined by "; ". */
 void rig_expect_feed(rig *r, const char *expected);
 bool rig_feed_has(rig *r, const char *text);
 bool rig_log_has(rig *r, const char *text);
@@ -81,6 +85,8 @@ void rig_publish_many(rig *r, int first, int count, size_t bytes, const wsn_key 
 wsn_page *rig_read(rig *r, wsn_key queue, wsn_position after, wsn_page_limit limit);
 wsn_position rig_position(rig *r, wsn_key queue, size_t index); /* of what waits, from 0 */
 wsn_queue_state rig_describe(rig *r, wsn_key queue);            /* without `last_error` */
+void rig_catch_up(rig *r);
+int64_t rig_count_rows(rig *r); /* of messages, and of all that lists or holds them */
 void rig_tidy(rig *r);
 void rig_keep_no_history(rig *r);
 int64_t rig_count_dead(rig *r, wsn_key queue);

@@ -1,0 +1,7 @@
+# The store's tests start a database server of their own.
+
+DEBS += postgresql
+
+ifneq ($(WITH_POSTGRESQL),yes)
+TESTS_LEFT_OUT += tests/unit/store_cluster_test.c
+endif
