@@ -36,3 +36,7 @@ void case_tls(bench *run);
 void case_webhook(bench *run);
 void case_mqtt(bench *run);
 void case_embedded(bench *run);
+
+/* database.c */
+void case_postgresql(bench *run);
+void case_cluster(bench *run);

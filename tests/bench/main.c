@@ -32,6 +32,10 @@ static const bench_case cases[] = {
     { "mqtt", case_mqtt },
 #endif
     { "embedded", case_embedded },
+#ifdef WSN_WITH_POSTGRESQL
+    { "postgresql", case_postgresql },
+    { "cluster", case_cluster },
+#endif
 };
 
 size_t bench_scaled(const bench *run, size_t size)
