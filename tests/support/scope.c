@@ -1,6 +1,8 @@
 #include "support/scope.h"
 
+#include <fcntl.h>
 #include <pthread.h>
+#include <unistd.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -109,7 +111,9 @@ void test_write(const char *path, const char *bytes, ssize_t size)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_mkdir_with_parents(folder, 0700);
-    if (!g_file_set_contents_full(path, bytes, size, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
+    size_t wanted = size < 0 ? strlen(bytes) : (size_t)size;
+    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (write(file, bytes, wanted) != (ssize_t)wanted || close(file) != 0)
         test_fail("cannot write %s", path);
 }
 
