@@ -125,11 +125,11 @@ static bool append_escape(const char **at, GString *out)
     return true;
 }
 
-/* The text from `*at` up to the end or an unescaped one of `stops`. NULL if an escape is faulty. */
-static char *unescape(const char **at, const char *stops)
+/* The text from `*at` up to the end or, of a key, a separator. NULL if an escape is faulty. */
+static char *unescape(const char **at, bool is_key)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    while (**at && !strchr(stops, **at)) {
+    while (**at && !(is_key && (strchr("=:" BLANKS, **at) || g_str_has_prefix(*at, "\u00a0")))) {
         if (**at != '\\')
             g_string_append_c(out, *(*at)++);
         else if (!append_escape(at, out))
@@ -147,11 +147,11 @@ static void parse_line(const GString *line, const char *place, GPtrArray *proper
     }
 
     const char *at = line->str, *end = at + line->len;
-    g_autofree char *key = unescape(&at, "=:" BLANKS);
+    g_autofree char *key = unescape(&at, true);
     at = skip_blanks(at, end);
     if (*at == '=' || *at == ':')
         at = skip_blanks(at + 1, end);
-    g_autofree char *value = key ? unescape(&at, "") : NULL;
+    g_autofree char *value = key ? unescape(&at, false) : NULL;
 
     if (!value)
         wsn_findings_error(findings, place,
