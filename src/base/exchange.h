@@ -10,6 +10,7 @@ typedef struct {
     const char *const *headers; /* name, value, ..., NULL; or NULL */
     const char *body;
     size_t body_bytes;
+    const char *file; /* if set, the body is this file, which may be large */
 } wsn_reply;
 
 /* The carrier fills this in, and keeps it and its strings valid until the reply. Any thread may

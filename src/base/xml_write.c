@@ -59,6 +59,14 @@ static void append_escaped(GString *out, const void *unescaped, const char *spec
 void wsn_xml_append_text(GString *out, const char *text)
 {
     while (*text) {
+        size_t plain = 0;
+        while (text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '&' &&
+               text[plain] != '<' && text[plain] != '>' && text[plain] != '"')
+            plain++;
+        append_bytes(out, text, plain);
+        text += plain;
+        if (!*text)
+            return;
         gunichar c = g_utf8_get_char_validated(text, -1);
         bool is_valid = g_unichar_validate(c);
         if (c < 0x80 && strchr(SPECIAL_IN_ATTRIBUTE, (int)c))

@@ -1,6 +1,7 @@
 /* One attempt to deliver the front of a queue, and what follows from the answer. */
 #include <inttypes.h>
 
+#include "base/backoff.h"
 #include "engine/queue.h"
 #include "engine/record.h"
 
@@ -87,21 +88,23 @@ static wsn_status open_line(wsn_queue *queue, wsn_error *err)
     return WSN_OK;
 }
 
-static void note_recovery(wsn_queue *queue)
+static void note_recovery(wsn_queue *queue, const wsn_message *delivered)
 {
     wsn_realm *realm = queue->dispatcher->realm;
     g_autofree char *label = wsn_record_label(queue->resource);
     wsn_log_about(&realm->log, WSN_LOG_INFO, &queue->resource->id, NULL,
-                  "delivery to %s has recovered; %" PRId64 " messages are waiting", label,
+                  "delivery to %s has recovered; %" PRId64 " messages were waiting", label,
                   queue->backlog.count);
     queue->failing_since_wall_ms = 0;
     wsn_store_set_health(realm->store, queue->resource->key, 0, NULL);
     wsn_tenure_note_use(queue);
-    wsn_queue_notice(queue, (wsn_event){ .kind = WSN_EVENT_RECOVERED });
+    wsn_queue_notice(queue, (wsn_event){ .kind = WSN_EVENT_RECOVERED, .message = delivered });
 }
 
 static void note_delivered(wsn_queue *queue, size_t count)
 {
+    if (queue->failing_since_wall_ms)
+        note_recovery(queue, wsn_backlog_at(&queue->backlog, 0)->message);
     wsn_queue_notice(queue, (wsn_event){ .kind = WSN_EVENT_DELIVERED,
                                          .message = wsn_backlog_at(&queue->backlog, 0)->message,
                                          .count = (int64_t)count });
@@ -112,8 +115,6 @@ static void note_delivered(wsn_queue *queue, size_t count)
     wsn_store_advance(queue->dispatcher->realm->store, queue->resource->key, queue->backlog.cursor);
 
     queue->outage_attempts = queue->first_attempts = queue->rejections_in_a_row = 0;
-    if (queue->failing_since_wall_ms)
-        note_recovery(queue);
 }
 
 static void note_outage(wsn_queue *queue, const char *cause)
@@ -133,28 +134,18 @@ static void note_outage(wsn_queue *queue, const char *cause)
     wsn_store_set_health(realm->store, queue->resource->key, queue->failing_since_wall_ms, cause);
 }
 
-/* Jitter takes up to half off, so that consumers that failed together do not return together. */
-static int64_t back_off_ms(wsn_queue *queue)
-{
-    const wsn_realm_settings *settings = wsn_queue_settings(queue);
-    int64_t ceiling_ms = MAX(settings->retry_min_ms, 1);
-    for (unsigned i = 0; i < queue->outage_attempts && ceiling_ms < settings->retry_max_ms; i++)
-        ceiling_ms *= 2;
-    queue->outage_attempts++;
-    ceiling_ms = MIN(ceiling_ms, settings->retry_max_ms);
-    return (int64_t)((double)ceiling_ms * g_rand_double_range(queue->dispatcher->jitter, 0.5, 1));
-}
-
 static void retry_later(wsn_queue *queue, const char *cause, int64_t retry_after_ms)
 {
     note_outage(queue, cause);
-    unsigned max_attempts = wsn_queue_settings(queue)->max_attempts;
+    const wsn_realm_settings *settings = wsn_queue_settings(queue);
+    unsigned max_attempts = settings->max_attempts;
     if (max_attempts && ++queue->first_attempts >= max_attempts) {
         g_autofree char *reason =
             g_strdup_printf("delivery.max_attempts (%u) was reached: %s", max_attempts, cause);
         wsn_queue_bury_first(queue, reason, false);
     }
-    int64_t delay_ms = back_off_ms(queue);
+    int64_t delay_ms =
+        wsn_backoff_ms(settings->retry_min_ms, settings->retry_max_ms, queue->outage_attempts++);
     delay_ms = MAX(delay_ms, MIN(retry_after_ms, MAX_RETRY_AFTER_MS));
     wsn_queue_wait(queue, delay_ms);
     wsn_backlog_trim(&queue->backlog, queue->is_burying);

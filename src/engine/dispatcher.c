@@ -41,7 +41,6 @@ wsn_dispatcher *wsn_dispatcher_new(wsn_realm *realm, wsn_loop *loop)
         .profile = wsn_realm_ref_profile(realm),
         .queues = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)wsn_queue_close),
         .pulls = g_hash_table_new(NULL, NULL),
-        .jitter = g_rand_new_with_seed(wsn_id_hash(wsn_id_random().bytes)),
     };
     return dispatcher;
 }
@@ -55,7 +54,6 @@ void wsn_dispatcher_free(wsn_dispatcher *dispatcher)
     wsn_loop_call(dispatcher->loop, do_nothing, NULL);
     g_hash_table_unref(dispatcher->queues);
     g_hash_table_unref(dispatcher->pulls);
-    g_rand_free(dispatcher->jitter);
     wsn_profile_unref(dispatcher->profile);
     g_free(dispatcher);
 }

@@ -13,7 +13,6 @@ struct wsn_dispatcher {
     GHashTable *pulls;  /* those in progress that may be held, by key */
     size_t window_bytes;
     size_t sending_count;
-    GRand *jitter;
 
     bool is_running; /* between start and stop */
     bool is_stopping;
