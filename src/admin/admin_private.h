@@ -1,0 +1,59 @@
+/* admin_private.h: what the files of the admin interface share. */
+#pragma once
+
+#include <jansson.h>
+
+#include "admin/admin.h"
+#include "admin/events.h"
+#include "admin/meters.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* Who calls with the token. No user can have this name. */
+#define WSN_TOKEN_OWNER "admin:token"
+
+typedef struct wsn_jobs wsn_jobs;
+
+struct wsn_admin {
+    wsn_admin_parts parts;
+    int64_t started_ms;
+    wsn_meters *meters;
+    wsn_events *events;
+    wsn_jobs *jobs;
+
+    /* From the start on. */
+    char *token;
+    GPtrArray *realms;    /* wsn_realm */
+    GPtrArray *listeners; /* wsn_listener */
+    wsn_workers *workers; /* that answer requests, and may block */
+};
+
+/* A realm by name, or the default one for NULL. Fails as WSN_RESOURCE_UNKNOWN. */
+wsn_status wsn_admin_realm(const wsn_admin *admin, const char *name, wsn_realm **out,
+                           wsn_error *err);
+
+/* A resource of any realm by its id, or by its name if only one has that. */
+wsn_status wsn_admin_resource(const wsn_admin *admin, const char *id_or_name, wsn_realm **realm,
+                              wsn_resource **out, wsn_error *err);
+
+/* The label by which to select the dead letters of a resource, which may have ended; NULL for a
+ * NULL `id_or_name`. The caller frees. */
+wsn_status wsn_admin_dead_label(const wsn_admin *admin, const char *id_or_name, char **label,
+                                wsn_error *err);
+
+/* The topic that an operator wrote, with the realm's prefixes or as {uri}name. */
+wsn_status wsn_admin_topic(wsn_realm *realm, const char *text, wsn_topic **out, wsn_error *err);
+
+/* A dateTime, or a duration such as PT1H that counts back from now. */
+wsn_status wsn_admin_time(const char *text, int64_t *time_ms, wsn_error *err);
+
+/* Fails, with the cause, while some realm refuses publications. */
+wsn_status wsn_admin_check_ready(const wsn_admin *admin, wsn_error *err);
+
+/* token.c */
+wsn_status wsn_admin_load_token(wsn_admin *admin, wsn_error *err);
+
+/* Sets `*owner`, which is borrowed, to who calls: WSN_TOKEN_OWNER, or a user who may
+ * manage everything. Blocks. */
+wsn_status wsn_admin_identify(wsn_admin *admin, const wsn_exchange *exchange, const char **owner,
+                              wsn_error *err);

@@ -1,0 +1,1 @@
+$(call objects,src/admin/assets.c): $(wildcard src/admin/assets/*)

@@ -1,0 +1,88 @@
+/* The jobs whose results are files: export and backup. */
+#include <errno.h>
+#include <string.h>
+
+#include "admin/describe.h"
+#include "admin/runner.h"
+
+static wsn_status fail_to_write(wsn_error *err)
+{
+    return wsn_fail(err, WSN_STORE_UNAVAILABLE, "cannot write the export: %s", g_strerror(errno));
+}
+
+static wsn_status write_line(wsn_run *run, FILE *file, json_t *adopted, wsn_error *err)
+{
+    g_autoptr(json_t) item = adopted;
+    if (json_dumpf(item, file, JSON_COMPACT) != 0 || fputc('\n', file) == EOF)
+        return fail_to_write(err);
+    wsn_run_count(run, "exported", 1);
+    return WSN_OK;
+}
+
+static wsn_status export_letters(wsn_run *run, wsn_realm *realm, const GArray *page, void *file,
+                                 wsn_error *err)
+{
+    for (guint i = 0; i < page->len; i++)
+        WSN_TRY(write_line(
+            run, file,
+            wsn_describe_dead_letter(realm, &g_array_index(page, wsn_dead_letter, i), true), err));
+    return WSN_OK;
+}
+
+static wsn_status export_messages(wsn_run *run, wsn_realm *realm G_GNUC_UNUSED, const GArray *page,
+                                  void *file, wsn_error *err)
+{
+    for (guint i = 0; i < page->len; i++)
+        WSN_TRY(write_line(
+            run, file, wsn_describe_message(g_array_index(page, wsn_publication, i).message, true),
+            err));
+    return WSN_OK;
+}
+
+wsn_status wsn_run_export(wsn_run *run, wsn_error *err)
+{
+    const char *what = wsn_inquiry_text(&run->asked, "what");
+    bool takes_dead = g_strcmp0(what, "dead") == 0;
+    if (!takes_dead && g_strcmp0(what, "messages") != 0)
+        return wsn_fail(err, WSN_BAD_REQUEST, "the parameter \"what\" must be dead or messages");
+    static const char *const only_for[2][5] = { { "resource", "letter", "before" },
+                                                { "since", "until", "topic", "unmatched" } };
+    for (const char *const *name = only_for[takes_dead]; *name; name++)
+        if (wsn_inquiry_text(&run->asked, *name))
+            return wsn_fail(err, WSN_BAD_REQUEST, "an export of %s cannot select by \"%s\"", what,
+                            *name);
+
+    wsn_realm *realm = NULL;
+    g_autofree char *name = g_strconcat(what, ".jsonl", NULL);
+    g_autofree char *path = NULL;
+    WSN_TRY(wsn_inquiry_realm(&run->asked, &realm, err));
+    WSN_TRY(wsn_run_path(run, name, &path, err));
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return fail_to_write(err);
+
+    wsn_run_count(run, "exported", 0);
+    wsn_status status = takes_dead ? wsn_run_over_dead(run, realm, export_letters, file, err)
+                                   : wsn_run_over_history(run, realm, export_messages, file, err);
+    if (fclose(file) != 0 && status == WSN_OK)
+        status = fail_to_write(err);
+    wsn_run_add_file(run, path, "application/jsonl");
+    return status;
+}
+
+static wsn_status back_up(wsn_run *run, wsn_realm *realm, wsn_error *err)
+{
+    g_autofree char *name = g_strconcat(wsn_realm_name(realm), ".db", NULL);
+    g_autofree char *path = NULL;
+    WSN_TRY(wsn_run_path(run, name, &path, err));
+    if (wsn_archive_backup(wsn_realm_store(realm), path, wsn_run_progress(run), err) != WSN_OK)
+        return wsn_error_prefix(err, "realm %s: ", wsn_realm_name(realm));
+    wsn_run_add_file(run, path, "application/vnd.sqlite3");
+    wsn_run_count(run, "realms", 1);
+    return WSN_OK;
+}
+
+wsn_status wsn_run_backup(wsn_run *run, wsn_error *err)
+{
+    return wsn_run_in_realms(run, back_up, err);
+}
