@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 
+#include "base/backoff.h"
 #include "http/address.h"
 
 enum {
@@ -120,10 +121,8 @@ static void carry_on(wsn_keeper *keeper)
 
 static void back_off(wsn_keeper *keeper, const wsn_error *err)
 {
-    int64_t delay_ms =
-        MIN(keeper->timing.retry_min_ms << MIN(keeper->failures, 20U), keeper->timing.retry_max_ms);
-    keeper->failures++;
-    delay_ms -= delay_ms * wsn_id_random().bytes[0] / 512;
+    int64_t delay_ms = wsn_backoff_ms(keeper->timing.retry_min_ms, keeper->timing.retry_max_ms,
+                                      keeper->failures++);
     step_after(keeper, keeper->is_halting ? 0 : delay_ms);
     if (keeper->hooks->trouble)
         keeper->hooks->trouble(keeper->context, err);
