@@ -315,7 +315,7 @@ START_TEST(the_policy_is_asked_again_at_each_connect)
     daemon_restart(wsnd);
 
     publish(wsnd, "n", "<t:n>1</t:n>");
-    daemon_await_log(wsnd, "is closed by consumers.deny");
+    daemon_await_log(wsnd, "consumers.deny lists it");
     ck_assert_uint_eq(test_count(process_text(mqtt->process), "New connection"), 1);
 }
 END_TEST
