@@ -72,12 +72,9 @@ static void note_error(wsn_mqtt_session *session, int code)
     if (code == MOSQ_ERR_SUCCESS)
         return;
 
-    const SSL *tls = mosquitto_ssl_get(session->client);
-    long verdict = tls ? SSL_get_verify_result(tls) : X509_V_OK;
     bool is_about_message = code == MOSQ_ERR_PAYLOAD_SIZE || code == MOSQ_ERR_OVERSIZE_PACKET ||
                             code == MOSQ_ERR_MALFORMED_UTF8;
-    note(session, is_about_message ? WSN_MQTT_REJECTED : WSN_MQTT_FAILED,
-         verdict == X509_V_OK ? mosquitto_strerror(code) : X509_verify_cert_error_string(verdict));
+    note(session, is_about_message ? WSN_MQTT_REJECTED : WSN_MQTT_FAILED, mosquitto_strerror(code));
 }
 
 static void on_connack(struct mosquitto *client G_GNUC_UNUSED, void *context, int reason)
@@ -115,8 +112,15 @@ static void on_disconnect(struct mosquitto *client G_GNUC_UNUSED, void *context,
 static void on_log(struct mosquitto *client G_GNUC_UNUSED, void *context, int level,
                    const char *text)
 {
-    if (level == MOSQ_LOG_ERR)
-        note(context, WSN_MQTT_FAILED, text);
+    wsn_mqtt_session *session = context;
+    if (level != MOSQ_LOG_ERR)
+        return;
+
+    const SSL *tls = mosquitto_ssl_get(session->client);
+    long verdict = tls ? SSL_get_verify_result(tls) : X509_V_OK;
+    g_autofree char *distrust = g_strdup_printf("its certificate is not trusted (%s); see `ca`",
+                                                X509_verify_cert_error_string(verdict));
+    note(session, WSN_MQTT_FAILED, verdict == X509_V_OK ? text : distrust);
 }
 
 /* Watches the socket as libmosquitto now needs, which may have closed it. */

@@ -2,11 +2,6 @@
 
 #include "base/names.h"
 
-enum {
-    /* Further topics join a union even if they overlap no other. */
-    MAX_SEPARATE_TOPICS = 64
-};
-
 static void free_order(void *data)
 {
     wsn_order *order = data;
@@ -61,14 +56,14 @@ static bool unite(wsn_expression *whole, const wsn_expression *part)
     return true;
 }
 
-static void place_topic(GPtrArray *orders, const wsn_pattern *topic, bool may_be_separate)
+static void place_topic(GPtrArray *orders, const wsn_pattern *topic)
 {
     g_autoptr(wsn_expression) expression = wsn_pattern_to_expression(topic);
     wsn_order *home = NULL;
 
     for (guint i = orders->len; i > 0 && !home; i--) {
         wsn_order *order = orders->pdata[i - 1];
-        if ((!may_be_separate || overlaps(order, topic)) &&
+        if (overlaps(order, topic) &&
             unite(g_array_index(order->filters, wsn_filter, 0).expression, expression))
             home = order;
     }
@@ -127,7 +122,7 @@ GPtrArray *wsn_orders_new(wsn_realm *realm, const wsn_resource *registration)
         add_order(orders, wsn_filters_new());
     else
         for (guint i = 0; i < topics->len; i++)
-            place_topic(orders, topics->pdata[i], i < MAX_SEPARATE_TOPICS);
+            place_topic(orders, topics->pdata[i]);
 
     for (guint i = 0; i < orders->len; i++) {
         wsn_order *order = orders->pdata[i];

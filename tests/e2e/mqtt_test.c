@@ -169,7 +169,8 @@ END_TEST
 
 static test_daemon *with_entry(const char *url, const char *more)
 {
-    test_daemon *wsnd = daemon_new(QUICK);
+    /* The tests hold their ports on 127.0.0.1 only. */
+    test_daemon *wsnd = daemon_new(QUICK, "consumers.deny=::1");
     daemon_write(wsnd, "subscribers.cfg",
                  test_text("a.consumerReference = %s\na.topicName = n\n%s", url, more));
     return daemon_run(wsnd);
@@ -273,6 +274,20 @@ START_TEST(an_old_server_is_spoken_to_in_its_version)
 }
 END_TEST
 
+START_TEST(the_handshake_names_the_server)
+{
+    int port = test_port(), listener = test_listen(port);
+    char hello[4096];
+    publish(with_entry(test_text("mqtts://localhost:%d", port), ""), "n", "<t:n>1</t:n>");
+
+    int connection = accept(listener, NULL, NULL);
+    ssize_t size = read(connection, hello, sizeof hello);
+    ck_assert(size > 0 && memmem(hello, (size_t)size, "localhost", strlen("localhost")));
+    close(connection);
+    close(listener);
+}
+END_TEST
+
 START_TEST(a_silent_server_times_out_and_holds_up_nobody)
 {
     int port = test_port(), listener = test_listen(port);
@@ -330,6 +345,7 @@ Suite *test_suite(void)
     tcase_add_test(tc, a_message_that_is_too_large_is_set_aside);
     ADD_TABLE_TEST(tc, a_refusal_of_the_login_or_the_topic_is_an_outage, logins);
     ADD_TABLE_TEST(tc, tls_verifies_both_ways, handshakes);
+    tcase_add_test(tc, the_handshake_names_the_server);
     tcase_add_test(tc, an_old_server_is_spoken_to_in_its_version);
     tcase_add_loop_test(tc, a_silent_server_times_out_and_holds_up_nobody, 0, 2);
     ADD_TABLE_TEST(tc, a_bad_address_is_refused_at_once, refusals);
