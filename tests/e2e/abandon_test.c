@@ -1,0 +1,169 @@
+/* Abandoned resources, quotas, and how long dead letters and idle topics stay. */
+#include "e2e/requests.h"
+#include "support/dead_letters.h"
+
+#define QUOTA "backlog.max_bytes=100KiB"
+
+typedef enum {
+    FAILING,
+    PAUSED,
+    UNREAD,
+    NEGLECTS,
+} neglect;
+
+/* Returns the resource in which what is published on `news` will pile up. */
+static const char *neglected(const test_daemon *wsnd, neglect how)
+{
+    const char *consumer =
+        how == UNREAD ? create_pull_point(wsnd) : peer_url(peer_start(.down = true));
+    const char *subscription = subscribe(wsnd, consumer, TOPIC("news"));
+    if (how == PAUSED)
+        call_ok(subscription, PAUSE);
+    return how == UNREAD ? consumer : subscription;
+}
+
+static const char *ten_kib(int n)
+{
+    return test_text("<t:n pad='%s'>%d</t:n>", test_repeat("x", 9000), n);
+}
+
+static test_daemon *with_standing(test_daemon *wsnd, test_peer *consumer, const char *more)
+{
+    daemon_write(wsnd, "subscribers.cfg",
+                 test_text("billing.consumerReference=%s\nbilling.topicName=news\n%s",
+                           peer_url(consumer), more));
+    return daemon_run(wsnd);
+}
+
+START_TEST(a_neglected_resource_ends_and_others_stay)
+{
+    test_peer *standing = peer_start(.down = true), *healthy = peer_start();
+    test_daemon *wsnd = with_standing(daemon_new(QUICK_RETRIES), standing, "");
+    const char *idle = subscribe(wsnd, peer_url(peer_start(.down = true)), TOPIC("quiet"));
+    const char *working = subscribe(wsnd, peer_url(healthy), NULL);
+    const char *address = neglected(wsnd, (neglect)_i);
+    publish_numbers(wsnd, "news", 1, 3);
+    daemon_set(wsnd, "abandon.after=1s");
+    daemon_restart(wsnd);
+
+    await_end(address);
+    daemon_await_log(wsnd, "abandon.after");
+    ck_assert(resource_exists(idle) && resource_exists(working));
+    peer_up(standing);
+    assert_payloads(standing, "1 2 3");
+    ck_assert_str_eq(dead_payloads(wsnd), "1 2 3");
+}
+END_TEST
+
+START_TEST(a_pull_point_that_is_read_stays)
+{
+    test_daemon *wsnd = daemon_start("abandon.after=2s");
+    const char *read = create_pull_point(wsnd), *unread = create_pull_point(wsnd);
+    WAIT_UNTIL(pull(read, GET_MESSAGES) && !resource_exists(unread), "the unread one to end");
+    ck_assert(resource_exists(read));
+}
+END_TEST
+
+START_TEST(a_clients_resource_ends_at_its_quota_after_a_warning)
+{
+    test_daemon *wsnd = daemon_start(QUICK_RETRIES, QUOTA);
+    const char *address = neglected(wsnd, (neglect)_i);
+    for (int n = 1; n <= 9; n++)
+        publish(wsnd, "news", ten_kib(n));
+    daemon_await_log(wsnd, "80%");
+    ck_assert(resource_exists(address));
+    for (int n = 10; n <= 11; n++)
+        publish(wsnd, "news", ten_kib(n));
+    await_end(address);
+    daemon_await_log(wsnd, "backlog.max_bytes");
+    assert_contains(dead_payloads(wsnd), numbers(1, 10));
+}
+END_TEST
+
+START_TEST(a_full_standing_subscription_refuses_its_publishers_until_it_drains)
+{
+    test_peer *consumer = peer_start(.down = true);
+    test_daemon *wsnd = with_standing(daemon_new(QUICK_RETRIES, QUOTA), consumer, "");
+    int accepted = 0;
+    const wire *reply;
+    WAIT_UNTIL((reply = call(wsnd->broker, notify_body("news", ten_kib(accepted + 1))))->status !=
+                       202 ||
+                   !++accepted,
+               "a refusal");
+    ck_assert_int_ge(accepted, 10);
+    assert_retryable(reply);
+    assert_fault(reply, NULL, "billing");
+    publish_numbers(wsnd, "other", 0, 0);
+    daemon_crash_and_restart(wsnd);
+    assert_retryable(call(wsnd->broker, notify_body("news", ten_kib(0))));
+
+    peer_up(consumer);
+    publish_patiently(wsnd, "news", ten_kib(accepted + 1));
+    assert_payloads(consumer, numbers(1, accepted + 1));
+}
+END_TEST
+
+START_TEST(drop_oldest_keeps_the_newest_and_says_so)
+{
+    test_peer *consumer = peer_start(.down = true);
+    test_daemon *wsnd =
+        with_standing(daemon_new(QUICK_RETRIES, QUOTA), consumer, "billing.overflow=drop-oldest");
+    for (int n = 1; n <= 40; n++)
+        publish(wsnd, "news", ten_kib(n));
+    daemon_await_log(wsnd, "drop-oldest");
+    peer_up(consumer);
+    WAIT_UNTIL(g_str_has_suffix(peer_payloads(consumer), " 40"), "the newest message");
+    int kept = (int)peer_count(consumer);
+    ck_assert(kept >= 7 && kept < 40);
+    assert_payloads(consumer, numbers(41 - kept, 40));
+}
+END_TEST
+
+START_TEST(old_dead_letters_go_except_those_of_standing_subscriptions)
+{
+    test_peer *standing = peer_start(), *client = peer_start();
+    test_daemon *wsnd = with_standing(daemon_new(), standing, "");
+    subscribe(wsnd, peer_url(client), TOPIC("other"));
+    peer_next(standing, .status = 400);
+    peer_next(client, .status = 400);
+    publish_numbers(wsnd, "news", 1, 2);
+    assert_payloads(standing, "2");
+    publish_numbers(wsnd, "other", 3, 4);
+    assert_payloads(client, "4");
+    ck_assert_str_eq(dead_payloads(wsnd), "1 3");
+
+    daemon_set(wsnd, "dead_letters.max_age=1s");
+    daemon_await_log(daemon_run(wsnd), "dead_letters.max_age");
+    ck_assert_str_eq(dead_payloads(wsnd), "1");
+}
+END_TEST
+
+START_TEST(idle_ad_hoc_topics_are_evicted)
+{
+    test_daemon *wsnd = daemon_run(with_plant_topics(daemon_new("topics.max_idle=1s")));
+    test_peer *consumer = peer_start();
+    subscribe(wsnd, peer_url(consumer), TOPIC("//*"));
+    publish_numbers(wsnd, "t:boiler", 1, 1);
+    publish_numbers(wsnd, "wsnd:passing", 2, 2);
+    WAIT_UNTIL(call(wsnd->broker, get_current_body("wsnd:passing"))->status != 200, "an eviction");
+    daemon_await_log(wsnd, "topics.max_idle");
+    assert_has(call_ok(wsnd->broker, GET_PROPERTY("wstop:TopicSet")), "not(//wsnd:passing)");
+    call_ok(wsnd->broker, get_current_body("t:boiler"));
+    publish_numbers(wsnd, "wsnd:passing", 3, 3);
+    assert_payloads(consumer, "1 2 3");
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("abandon");
+    TCase *tc = test_case(suite, "abandon");
+    tcase_add_loop_test(tc, a_neglected_resource_ends_and_others_stay, 0, NEGLECTS);
+    tcase_add_test(tc, a_pull_point_that_is_read_stays);
+    tcase_add_loop_test(tc, a_clients_resource_ends_at_its_quota_after_a_warning, 0, NEGLECTS);
+    tcase_add_test(tc, a_full_standing_subscription_refuses_its_publishers_until_it_drains);
+    tcase_add_test(tc, drop_oldest_keeps_the_newest_and_says_so);
+    tcase_add_test(tc, old_dead_letters_go_except_those_of_standing_subscriptions);
+    tcase_add_test(tc, idle_ad_hoc_topics_are_evicted);
+    return suite;
+}
