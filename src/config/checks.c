@@ -64,8 +64,8 @@ static bool is_one_word(const char *text)
 wsn_status wsn_check_address(const char *text, wsn_error *err)
 {
     const char *colon = strchr(text, ':');
-    if (g_uri_peek_scheme(text) && g_str_has_prefix(colon, "://") && colon[3] && is_one_word(text) &&
-        !g_regex_match_simple(";[a-z+]+://", text, 0, 0))
+    if (g_uri_peek_scheme(text) && g_str_has_prefix(colon, "://") && colon[3] &&
+        is_one_word(text) && !g_regex_match_simple(";[a-z+]+://", text, 0, 0))
         return WSN_OK;
     return wsn_refuse_value(
         text, "addresses such as http://localhost:9000/consumer, with commas between them", err);

@@ -3,6 +3,10 @@
 
 #include "config/loader.h"
 
+enum {
+    SIDE_CONNECTIONS = 256
+};
+
 static bool is_loopback(const char *address)
 {
     wsn_ip ip;
@@ -26,6 +30,10 @@ bool wsn_config_listener(const wsn_config *config, wsn_listener_role role,
     out->address = settings->listen[role];
     out->public_url = settings->public_url[role];
     out->may_be_public = authenticates(config) || settings->authenticator.admits_anonymous;
+
+    /* Each listener may take a third of the descriptors, and the stores need some too. */
+    if (role != WSN_LISTEN_MAIN)
+        out->max_connections = MIN(out->max_connections, SIDE_CONNECTIONS);
 
     /* The certificate is for a public name, so local tools could not verify it. */
     out->tls = role == WSN_LISTEN_MAIN || !is_loopback(out->address) ? config->tls : NULL;

@@ -94,7 +94,7 @@ const wsn_field wsn_broker_fields[] = {
     BROKER("limits.bytes_in_flight", SIZE, listener.max_bytes_in_flight, "256MiB",
            "bodies that a listener holds at once", .min = 1),
     BROKER("limits.connections", COUNT, listener.max_connections, "10000",
-           "connections to a listener", .min = 1),
+           "connections to `listen`; the other listeners take at most 256", .min = 1),
     BROKER("limits.request_time", DURATION, listener.request_timeout_ms, "30s",
            "time to send a request", .min = 1),
     BROKER("limits.idle_time", DURATION, listener.idle_timeout_ms, "120s",
@@ -112,7 +112,7 @@ const wsn_field wsn_realm_fields[] = {
     REALM("history.max_bytes", SIZE, limits.history_max_bytes, "256MiB",
           "how many bytes of them", LIVE),
     REALM("dead_letters.max_age", DURATION, limits.dead_letter_max_age_ms, "14d",
-          "how long dead letters are kept, except a standing subscription's", .min = 1, LIVE),
+          "how long dead letters are kept, except a standing subscription's; 0 for ever", LIVE),
     REALM("duplicates.window", DURATION, limits.duplicate_window_ms, "24h",
           "how long a message from another broker is recognised", .min = 1, LIVE),
 

@@ -1,13 +1,14 @@
 /* wsnd: the daemon. It is libwsn's embedded broker with its listeners open. */
+#include <event2/event.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 
+#include "api/broker.h"
 #include "cmd/wsnd/arguments.h"
 #include "cmd/wsnd/service.h"
-#include "wsn.h"
 
 static void print_line(void *context G_GNUC_UNUSED, const char *line)
 {
@@ -22,6 +23,18 @@ static void log_line(void *context G_GNUC_UNUSED, const wsn_log_entry *entry)
 static void log_finding(void *context G_GNUC_UNUSED, const wsn_log_entry *entry)
 {
     fprintf(stderr, "%s: %s\n", entry->level == WSN_LOG_ERROR ? "error" : "warning", entry->text);
+}
+
+/* libevent has one hook for the process, which only a program may take, and gives it no context. */
+static const wsn_log *_Atomic libevent_log;
+
+static void log_for_libevent(int severity, const char *text)
+{
+    if (libevent_log)
+        wsn_log_write(libevent_log, severity >= EVENT_LOG_WARN ? WSN_LOG_WARNING : WSN_LOG_DEBUG,
+                      "libevent: %s", text);
+    else
+        fprintf(stderr, "libevent: %s\n", text);
 }
 
 static int check(const char *conf, wsn_options *options)
@@ -71,6 +84,7 @@ static int serve(const char *program, const char *conf, const wsn_options *optio
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     raise_descriptor_limit();
+    event_set_log_callback(log_for_libevent);
 
     wsn_broker *broker;
     wsn_error err;
@@ -78,6 +92,7 @@ static int serve(const char *program, const char *conf, const wsn_options *optio
         fprintf(stderr, "wsnd: cannot start: %s\n", err.text);
         return 1;
     }
+    libevent_log = broker->form->log;
     announce(broker, program);
     wsnd_tell_service_manager("READY=1");
 
@@ -89,6 +104,7 @@ static int serve(const char *program, const char *conf, const wsn_options *optio
     pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
     wsnd_tell_service_manager("STOPPING=1");
     wsn_close(broker);
+    libevent_log = NULL;
     return 0;
 }
 
