@@ -77,8 +77,8 @@ static wsn_status parse_who(wsn_rules *rules, char **next, GArray **grants, wsn_
         return wsn_fail(err, WSN_BAD_CONFIG, "the identity lacks its closing \"");
     *next = *end ? end + 1 : end;
     *end = '\0';
-    if (!is_quoted &&
-        (strpbrk(name, ":'\"") || g_str_has_suffix(name, ",") || g_str_has_prefix(name, "\u201c")))
+    bool is_list = strchr(name, ',') && !strchr(name, '=');
+    if (!is_quoted && (is_list || strpbrk(name, ":'\"") || g_str_has_prefix(name, "\u201c")))
         return wsn_fail(
             err, WSN_BAD_CONFIG,
             "a rule starts with one identity, bare or in straight \"quotes\"; " EXAMPLE);
@@ -142,6 +142,16 @@ static wsn_status check_prefixes(const wsn_pattern *pattern, wsn_error *err)
     return WSN_OK;
 }
 
+/* The dialect allows no blanks around |, but people write them. */
+static wsn_expression *expression_of(const char *text)
+{
+    g_auto(GStrv) branches = g_strsplit(text, "|", -1);
+    for (char **branch = branches; *branch; branch++)
+        g_strstrip(*branch);
+    g_autofree char *joined = g_strjoinv("|", branches);
+    return wsn_expression_new(WSN_DIALECT_FULL, joined);
+}
+
 static wsn_status parse_topics(const char *text, const wsn_topic_set *set, wsn_pattern **out,
                                wsn_error *err)
 {
@@ -150,7 +160,7 @@ static wsn_status parse_topics(const char *text, const wsn_topic_set *set, wsn_p
     if (g_str_equal(text, "*"))
         return WSN_OK;
 
-    g_autoptr(wsn_expression) expression = wsn_expression_new(WSN_DIALECT_FULL, text);
+    g_autoptr(wsn_expression) expression = expression_of(text);
     g_autoptr(wsn_pattern) pattern = NULL;
     if (wsn_pattern_parse(expression, set, &pattern, err) != WSN_OK)
         return wsn_error_prefix(err, "put commas between rights and | between topics: ");

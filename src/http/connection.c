@@ -49,7 +49,7 @@ static const wsn_listener_options *limits_of(const wsn_connection *connection)
 bool wsn_connection_charge(wsn_connection *connection, size_t bytes)
 {
     connection->charged_bytes += bytes;
-    size_t total = (connection->station->listener->bytes_in_flight += bytes);
+    size_t total = atomic_fetch_add(&connection->station->listener->bytes_in_flight, bytes) + bytes;
     return total <= limits_of(connection)->max_bytes_in_flight ||
            connection->charged_bytes <= SMALL_REQUEST_BYTES || connection->charged_bytes == total;
 }
@@ -212,6 +212,8 @@ static void replace_error_page(wsn_connection *connection)
 static void on_output(struct evbuffer *output, const struct evbuffer_cb_info *change, void *context)
 {
     wsn_connection *connection = context;
+    if (connection->is_downloading && change->n_deleted > 0 && !connection->station->is_stopping)
+        wsn_connection_set_alarm(connection, limits_of(connection)->idle_timeout_ms);
     if (connection->state != WSN_CONNECTION_RECEIVING || change->n_added == 0)
         return;
     if (evbuffer_search(output, " 100 Continue", strlen(" 100 Continue"), NULL).pos >=
@@ -373,6 +375,7 @@ static void on_reply_sent(struct evhttp_request *request, void *context)
 {
     (void)request;
     wsn_connection *connection = context;
+    connection->is_downloading = false;
     discharge(connection, 0);
     size_t pipelined = evbuffer_get_length(bufferevent_get_input(connection->stream));
     if (pipelined > 0) {

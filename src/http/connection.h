@@ -36,6 +36,7 @@ typedef struct {
     struct evhttp_connection *http; /* likewise */
     wsn_peer peer;
     bool has_read_subject, is_reading_ahead;
+    bool is_downloading; /* a file, which takes no memory and so may take as long as it moves */
 
     struct event *alarm; /* what it means depends on the state */
     size_t rank;         /* among the listener's connections, when it was accepted */
@@ -66,9 +67,12 @@ void wsn_connection_refuse_for(wsn_connection *connection, const wsn_error *err)
 void wsn_connection_set_alarm(wsn_connection *connection, int64_t delay_ms);
 void wsn_connection_ring(wsn_connection *connection);
 
-/* In incoming.c: a request's way from evhttp to the handler, and its reply's way back. The alarm
+/* In incoming.c: a request's way from evhttp to the handler. The alarm
  * leads to `resume` while preparing, and to `watch` while handling. */
 void wsn_incoming_start(wsn_connection *connection);
 void wsn_incoming_resume(wsn_connection *connection);
 void wsn_incoming_watch(wsn_connection *connection);
 void wsn_incoming_clear(wsn_incoming *incoming);
+
+/* In reply.c: the exchange's `reply`. */
+void wsn_reply_send(wsn_exchange *exchange, const wsn_reply *reply);

@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "http/connection.h"
-#include "http/fields.h"
 
 enum {
     WATCH_INTERVAL_MS = 100,
@@ -48,32 +47,6 @@ static const char *header_of(const wsn_exchange *exchange, const char *name)
 {
     const wsn_incoming *incoming = (const wsn_incoming *)exchange;
     return evhttp_find_header(evhttp_request_get_input_headers(incoming->request), name);
-}
-
-static void add_header(struct evkeyvalq *headers, const char *name, const char *value)
-{
-    g_autofree char *flat = strpbrk(value, "\r\n") ? wsn_field_flatten(g_strdup(value)) : NULL;
-    evhttp_add_header(headers, name, flat ? flat : value);
-}
-
-static void send_reply(wsn_exchange *exchange, const wsn_reply *reply)
-{
-    wsn_connection *connection = (wsn_connection *)exchange;
-    struct evhttp_request *request = connection->incoming.request;
-    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
-    if (reply->content_type)
-        add_header(headers, "Content-Type", reply->content_type);
-    for (const char *const *pair = reply->headers; pair && *pair; pair += 2)
-        add_header(headers, pair[0], pair[1]);
-
-    if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD) {
-        g_autofree char *length = g_strdup_printf("%zu", reply->body_bytes);
-        add_header(headers, "Content-Length", length);
-    } else if (reply->body_bytes > 0) {
-        evbuffer_add(evhttp_request_get_output_buffer(request), reply->body, reply->body_bytes);
-        wsn_connection_charge(connection, reply->body_bytes);
-    }
-    wsn_connection_reply(connection, reply->status);
 }
 
 static void dispatch(wsn_connection *connection)
@@ -196,7 +169,7 @@ static void fill_exchange(wsn_connection *connection)
         .caller = incoming->visit.caller,
         .base_url = incoming->visit.base_url->str,
         .header = header_of,
-        .reply = send_reply,
+        .reply = wsn_reply_send,
     };
 }
 
