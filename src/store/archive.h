@@ -27,7 +27,7 @@ typedef struct {
 /* Selects dead letters. A zero field selects all. One letter is { .first = id, .last = id }. */
 typedef struct {
     wsn_key queue;
-    const char *label;   /* finds those of a queue that is gone, too */
+    const char *label;   /* how it starts; this finds those of a queue that is gone, too */
     int64_t first, last; /* ids, inclusive */
     int64_t buried_before_ms;
 } wsn_dead_selection;
@@ -39,9 +39,10 @@ wsn_status wsn_archive_list_dead(wsn_store *store, const wsn_dead_selection *sel
 
 typedef struct {
     int64_t count;
-    int64_t last; /* the highest id: as a selection's `last`, it leaves out later burials */
+    int64_t last; /* as a selection's `last`, it leaves out just the later burials */
 } wsn_dead_tally;
 
+/* Counting all of them is cheap; any other selection is read through. */
 wsn_status wsn_archive_count_dead(wsn_store *store, const wsn_dead_selection *selection,
                                   wsn_dead_tally *out, wsn_error *err);
 

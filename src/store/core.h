@@ -26,6 +26,7 @@ typedef struct {
     int64_t history_bytes;  /* of the messages after `expired` */
     int64_t burials;        /* the last serial number of a burial or purge */
     wsn_position catalogue; /* the last change to it */
+    int64_t dead_count;
 } wsn_marks;
 
 typedef enum {
@@ -101,7 +102,7 @@ struct wsn_op {
     wsn_done done;
     wsn_op *next;
     size_t notes_before;
-    bool has_run;
+    bool has_run, is_settled;
     bool succeeds_in_doubt; /* failing it when it may have been committed would lose messages */
     void *result;
     wsn_error *error;
@@ -324,7 +325,7 @@ void wsn_model_tell_removed(wsn_store *store, wsn_key key, const char *why, bool
 
 /* load.c */
 
-#define WSN_MARK_COLUMNS "head, swept, expired, history_bytes, burials, catalogue"
+#define WSN_MARK_COLUMNS "head, swept, expired, history_bytes, burials, catalogue, dead_count"
 wsn_marks wsn_marks_of_row(wsn_db *db);
 void wsn_marks_save(wsn_store *store);
 

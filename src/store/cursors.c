@@ -3,7 +3,8 @@
 #include "store/core.h"
 
 enum {
-    CLAIMS_PAGE = 512
+    CLAIMS_PAGE = 512,
+    CLAIMS_BUDGET_MS = 100,
 };
 
 void wsn_store_advance(wsn_store *store, wsn_key queue, wsn_position cursor)
@@ -118,6 +119,12 @@ void wsn_claims_settle(wsn_store *store)
             store->feed.recalled(store->context, slot->key);
         }
     }
-    for (size_t i = 0; i < gained; i += CLAIMS_PAGE)
-        claim(store, WSN_NUMBERS(keys) + i, MIN(gained - i, CLAIMS_PAGE));
+
+    /* In a shared store, other nodes and this one's lease cannot wait for all of them. */
+    int64_t end_ms = store->sharing ? wsn_steady_ms() + CLAIMS_BUDGET_MS : INT64_MAX;
+    size_t done = 0;
+    for (; done < gained && wsn_steady_ms() < end_ms; done += CLAIMS_PAGE)
+        claim(store, WSN_NUMBERS(keys) + done, MIN(gained - done, CLAIMS_PAGE));
+    for (; done < gained; done++)
+        g_hash_table_add(store->unsettled, WSN_KEY(WSN_NUMBERS(keys)[done]));
 }

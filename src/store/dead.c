@@ -15,6 +15,7 @@ void wsn_dead_add(wsn_store *store, wsn_key queue, const wsn_item *items, size_t
                   const char *reason)
 {
     int64_t burial = ++store->marks.burials;
+    store->marks.dead_count += (int64_t)count;
     wsn_value encoded = wsn_encode_items(store->buffer, items, count);
     SQL_RUN(store->db,
             "INSERT INTO dead VALUES ($1, $2, $3, $4, "
@@ -50,7 +51,7 @@ static int64_t letter_id(const burial *b, size_t index)
 
 static void select_items(burial *b, const wsn_dead_selection *selection)
 {
-    if ((selection->label && !g_str_equal(b->label, selection->label)) ||
+    if ((selection->label && !g_str_has_prefix(b->label, selection->label)) ||
         (selection->buried_before_ms && b->time_ms >= selection->buried_before_ms))
         return;
     while (b->first < b->items->len && letter_id(b, b->first) < selection->first)
@@ -93,6 +94,7 @@ static int64_t purge(wsn_store *store, burial *b)
     for (size_t i = 0; i < count; i++)
         bytes += items[i].size;
     wsn_holds_drop(store, items, count);
+    store->marks.dead_count -= (int64_t)count;
     int64_t serial = ++store->marks.burials;
     wsn_value gone = wsn_encode_items(store->buffer, items, count);
     SQL_RUN(db, "INSERT INTO purged VALUES ($1, $2, $3, $4)",
@@ -232,9 +234,20 @@ static bool count_letters(wsn_store *store G_GNUC_UNUSED, walk *w, burial *b)
     return true;
 }
 
+static wsn_status count_all(wsn_store *store, void *tally, wsn_error *err G_GNUC_UNUSED)
+{
+    *(wsn_dead_tally *)tally =
+        (wsn_dead_tally){ store->marks.dead_count,
+                          wsn_dead_letter_id(store->marks.burials, WSN_SEGMENT - 1) };
+    return WSN_OK;
+}
+
 wsn_status wsn_archive_count_dead(wsn_store *store, const wsn_dead_selection *selection,
                                   wsn_dead_tally *out, wsn_error *err)
 {
+    if (!selection->queue && !selection->label && !selection->first && !selection->last &&
+        !selection->buried_before_ms)
+        return wsn_store_call(store, false, count_all, out, err);
     walk w = { *selection, .visit = count_letters };
     WSN_TRY(walk_all(store, &w, err));
     *out = w.tally;

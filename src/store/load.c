@@ -9,7 +9,8 @@ enum {
 wsn_marks wsn_marks_of_row(wsn_db *db)
 {
     return (wsn_marks){ wsn_db_number(db, 0), wsn_db_number(db, 1), wsn_db_number(db, 2),
-                        wsn_db_number(db, 3), wsn_db_number(db, 4), wsn_db_number(db, 5) };
+                        wsn_db_number(db, 3), wsn_db_number(db, 4), wsn_db_number(db, 5),
+                        wsn_db_number(db, 6) };
 }
 
 wsn_position wsn_marks_change_catalogue(wsn_store *store)
@@ -29,10 +30,10 @@ void wsn_marks_save(wsn_store *store)
     if (memcmp(marks, &implied, sizeof implied) == 0 && !store->is_broken)
         return;
     marks->burials += store->is_broken;
-    SQL_RUN(store->db, "UPDATE state SET (" WSN_MARK_COLUMNS ") = ($1, $2, $3, $4, $5, $6)",
+    SQL_RUN(store->db, "UPDATE state SET (" WSN_MARK_COLUMNS ") = ($1, $2, $3, $4, $5, $6, $7)",
             SQL_NUMBER(marks->head), SQL_NUMBER(marks->swept), SQL_NUMBER(marks->expired),
             SQL_NUMBER(marks->history_bytes), SQL_NUMBER(marks->burials),
-            SQL_NUMBER(marks->catalogue));
+            SQL_NUMBER(marks->catalogue), SQL_NUMBER(marks->dead_count));
     store->saved_marks = *marks;
 }
 

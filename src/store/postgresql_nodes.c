@@ -16,7 +16,11 @@ enum {
     LEASE_MARGIN_MS = 500,
     RENEW_MS = 900,
     INSPECT_MS = 500,
-    RETURN_GRACE_MS = 2000, /* after an outage, for the others to come back too */
+
+    /* A node that could not renew for this long gives the others time to come back too. */
+    ABSENCE_MS = 3500,
+    RETURN_GRACE_MS = 1500,
+
     LOCK_ATTEMPTS = 10,
     MAX_NAME_BYTES = 63,
 };
@@ -88,6 +92,8 @@ static void hold_lease(wsn_store *store)
         lose_lease(store, LEASE_RAN_OUT);
         return;
     }
+    if (sharing->renewed_ms && wsn_steady_ms() - sharing->renewed_ms >= ABSENCE_MS)
+        sharing->returned_ms = wsn_steady_ms();
     sharing->epoch = epoch;
     sharing->renewed_ms = asked_ms;
     store->lease_ends_ms = asked_ms + LEASE_MS - LEASE_MARGIN_MS;
@@ -129,9 +135,10 @@ static void begin(wsn_store *store, wsn_access access)
 {
     wsn_sharing *sharing = store->sharing;
     wsn_db *db = store->db;
-    if (wsn_steady_ms() - sharing->renewed_ms >= RENEW_MS)
+    bool joins = !sharing->epoch;
+    if (joins || wsn_steady_ms() - sharing->renewed_ms >= RENEW_MS)
         hold_lease(store);
-    if (access == WSN_ONLY_CATCHES_UP &&
+    if (access == WSN_ONLY_CATCHES_UP && !joins &&
         (!read_state(db) || wsn_marks_of_row(db).head == store->marks.head))
         return;
     if (access != WSN_WRITES)
@@ -147,7 +154,7 @@ static void begin(wsn_store *store, wsn_access access)
         return;
     }
     wsn_load_news(store, &marks);
-    if (marks.catalogue > before)
+    if (marks.catalogue > before || joins)
         wsn_shares_load(store, before);
     if (!db->failed && !wsn_shares_find_member(sharing, sharing->epoch))
         lose_lease(store, LEASE_RAN_OUT);
@@ -176,14 +183,16 @@ static void skip_lost_positions(wsn_store *store)
     lose_lease(store, "the database has gone back in time");
 }
 
+/* A node without a lease joins only afterwards, when it can work what it is given. */
 static void load(wsn_store *store, bool is_first)
 {
     wsn_sharing *sharing = store->sharing;
     skip_lost_positions(store);
-    hold_lease(store);
-    sharing->connected_ms = is_first ? 0 : wsn_steady_ms();
+    if (sharing->epoch)
+        hold_lease(store);
     g_array_set_size(sharing->members, 0);
     wsn_db_begin(store->db, false);
+    SQL_RUN(store->db, "SET LOCAL idle_in_transaction_session_timeout = 0");
     wsn_load_all(store, is_first);
     wsn_shares_load(store, 0);
     wsn_shares_count(store);
@@ -231,7 +240,7 @@ static bool share_out(wsn_store *store)
     int64_t now_ms = wsn_steady_ms();
     if (now_ms - sharing->inspected_ms >= INSPECT_MS) {
         sharing->inspected_ms = now_ms;
-        if (now_ms - sharing->connected_ms >= RETURN_GRACE_MS)
+        if (now_ms - sharing->returned_ms >= RETURN_GRACE_MS)
             evict_expired(store);
         wsn_shares_load(store, store->marks.head);
     }

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     int64_t epoch; /* 0 without a lease */
     wsn_node_mode mode;
-    int64_t renewed_ms, connected_ms, inspected_ms;
+    int64_t renewed_ms, returned_ms, inspected_ms;
 
     GArray *members;      /* wsn_member, by epoch */
     bool needs_plan;      /* they have changed */

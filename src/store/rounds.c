@@ -72,7 +72,7 @@ static wsn_status load(wsn_store *store, bool is_first, wsn_error *err)
 static void run_op(wsn_store *store, wsn_op *op, bool may_write)
 {
     wsn_error err;
-    if (op->error || !op->type->run)
+    if (op->error || op->is_settled || !op->type->run)
         return;
     if (op->type->writes && !may_write)
         wsn_op_fail(op, &store->failure);
@@ -128,7 +128,8 @@ static void fail_ops(worker *w, const round_plan *plan, bool is_final)
 {
     wsn_store *store = w->store;
     for (wsn_op *op = w->ops; op != plan->end; op = op->next) {
-        if (op->succeeds_in_doubt && store->db->is_in_doubt)
+        op->is_settled |= op->succeeds_in_doubt && store->db->is_in_doubt;
+        if (op->is_settled)
             continue;
         bool is_spared = !op->type->writes && (op->type->is_repeatable || !op->has_run);
         wsn_op_fail(op, &store->failure);
@@ -254,12 +255,13 @@ static worker new_worker(wsn_store *store)
     return (worker){ .store = store, .notes = g_array_new(FALSE, FALSE, sizeof(wsn_note)) };
 }
 
-/* One round shares out what has no owner, and the next tells the feed. */
+/* One round shares out what has no owner, and the next tell the feed. */
 static void take_first_share(worker *w)
 {
     w->store->chores = 1U << WSN_CHORE_SHARE_OUT;
     run_round(w, (round_plan){ .writes = true });
-    run_round(w, (round_plan){ 0 });
+    while (has_unsettled_claims(w->store))
+        run_round(w, (round_plan){ 0 });
 }
 
 typedef struct {

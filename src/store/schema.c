@@ -7,7 +7,7 @@ enum {
 const wsn_table wsn_tables[] = {
     { "state",
       "format INTEGER, id BLOB, head INTEGER, swept INTEGER, expired INTEGER, "
-      "history_bytes INTEGER, burials INTEGER, catalogue INTEGER",
+      "history_bytes INTEGER, burials INTEGER, catalogue INTEGER, dead_count INTEGER",
       NULL, "" },
     { "records",
       "key INTEGER PRIMARY KEY, version INTEGER, changed INTEGER, removed_ms INTEGER, "
@@ -60,7 +60,7 @@ static void create(wsn_db *db)
     db->ops->define(db, sql->str);
 
     wsn_id id = wsn_id_random();
-    SQL_RUN(db, "INSERT INTO state VALUES ($1, $2, 0, 0, 0, 0, 0, 0)", SQL_NUMBER(FORMAT),
+    SQL_RUN(db, "INSERT INTO state VALUES ($1, $2, 0, 0, 0, 0, 0, 0, 0)", SQL_NUMBER(FORMAT),
             SQL_BYTES(&id, sizeof id));
 }
 

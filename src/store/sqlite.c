@@ -125,9 +125,12 @@ static void begin(wsn_db *db, bool writes G_GNUC_UNUSED)
     SQL_RUN(db, "BEGIN");
 }
 
+/* If only the sync failed, the log has the commit, and a crash could bring it back. */
 static void commit(wsn_db *db)
 {
     SQL_RUN(db, "COMMIT");
+    db->is_in_doubt =
+        db->failed && sqlite3_extended_errcode(((connection *)db)->handle) == SQLITE_IOERR_FSYNC;
 }
 
 static void rollback(wsn_db *db)

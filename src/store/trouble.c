@@ -40,8 +40,8 @@ wsn_status wsn_store_check(const wsn_store *store, wsn_error *err)
 void wsn_trouble_begins(wsn_store *store, const wsn_error *cause)
 {
     int64_t now_ms = wsn_steady_ms();
-    if (!store->is_broken &&
-        (!store->failure_logged_ms || now_ms - store->failure_logged_ms >= LOG_QUIET_MS)) {
+    if (!store->is_broken && (!g_str_equal(cause->text, store->failure.text) ||
+                              now_ms - store->failure_logged_ms >= LOG_QUIET_MS)) {
         wsn_log_write(&store->log, WSN_LOG_ERROR, "%s; changes are refused until it works again",
                       cause->text);
         store->failure_logged_ms = now_ms;

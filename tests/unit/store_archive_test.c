@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "store/core.h"
 #include "unit/store_rig.h"
 
 static GArray *list_dead(rig *r, wsn_dead_selection selection, size_t count)
@@ -104,6 +105,29 @@ START_TEST(dead_letters_expire_unless_kept)
     AWAIT(rig_log_has(r, "deleted 1 dead letter(s) of brief"));
     ck_assert_int_eq(rig_count_dead(r, 0), 1);
     ck_assert_int_eq(rig_count_dead(r, kept), 1);
+}
+END_TEST
+
+/* To the store, that is as if the wall clock had jumped forward by a day. */
+static wsn_status fall_behind(wsn_store *store, void *context G_GNUC_UNUSED,
+                              wsn_error *err G_GNUC_UNUSED)
+{
+    store->slow_clock_ms -= 86400000;
+    return WSN_OK;
+}
+
+START_TEST(a_jump_of_the_clock_expires_nothing)
+{
+    wsn_error err;
+    g_autoptr(rig) r = rig_new(_i);
+    r->options.limits.dead_letter_max_age_ms = 1;
+    ASSERT_OK(wsn_store_call(rig_open(r)->store, false, fall_behind, NULL, &err));
+    wsn_key queue = rig_add_queue(r, "q", "host");
+    rig_publish(r, NULL, "m", KEYS(queue));
+    rig_remove(r, queue, true);
+    g_usleep(2000);
+    rig_tidy(r);
+    ck_assert_int_eq(rig_count_dead(r, queue), 1);
 }
 END_TEST
 
@@ -211,7 +235,7 @@ static void expect_filled(rig *r)
     ck_assert_uint_eq(rig_count_claims(r), 2);
     rig_publish(r, NULL, "3", KEYS(rig_key(r, "q")));
     rig_expect_waiting(r, rig_key(r, "q"), "1 2 3");
-    rig_expect_dead(r, (wsn_dead_selection){ .label = "gone" }, "1:ended");
+    rig_expect_dead(r, (wsn_dead_selection){ .label = "go" }, "1:ended");
     rig_expect_current(r, "t", "1");
 }
 
@@ -280,6 +304,7 @@ Suite *test_suite(void)
     rig_add_test(tc, dead_letters_are_selected, RIG_MEMORY);
     rig_add_test(tc, a_long_backlog_is_buried_and_paged, RIG_MEMORY);
     rig_add_test(tc, dead_letters_expire_unless_kept, RIG_MEMORY);
+    rig_add_test(tc, a_jump_of_the_clock_expires_nothing, RIG_MEMORY);
     rig_add_test(tc, history_is_searched_and_bounded, RIG_MEMORY);
     rig_add_test(tc, a_trace_tells_each_fate, RIG_MEMORY);
     rig_add_test(tc, a_backup_is_one_moment, RIG_SQLITE);
