@@ -213,7 +213,7 @@ WSN_API wsn_status wsn_check(const char *conf, const wsn_options *options, wsn_l
                              void *context, wsn_error *err);
 
 /* Reads the conf folder again, and applies all of it or nothing. `report` may be NULL; it is told,
- * like the log, what changed and which keys need a restart. */
+ * like the log, each fault, or what changed and which keys need a restart. */
 WSN_API wsn_status wsn_reload(wsn_broker *broker, wsn_line_fn report, void *context,
                               wsn_error *err);
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/broker.h"
+#include "api/server_ports.h"
 
 struct wsn_exchanges {
     pthread_mutex_t lock;
@@ -14,7 +15,7 @@ struct wsn_exchanges {
 typedef struct {
     wsn_exchange base;
     wsn_exchanges *requests;
-    wsn_endpoint *endpoint;
+    wsn_server *server;
     GStringChunk *texts;
     char **headers;
     wsn_respond_fn respond;
@@ -145,7 +146,6 @@ static host_exchange *new_exchange(const wsn_server *server, const wsn_host_requ
                                    const char *path)
 {
     host_exchange *exchange = g_new0(host_exchange, 1);
-    exchange->endpoint = server->endpoints[WSN_LISTEN_MAIN];
     exchange->texts = g_string_chunk_new(512);
     exchange->headers = g_strdupv((char **)request->headers);
 
@@ -171,7 +171,7 @@ static host_exchange *new_exchange(const wsn_server *server, const wsn_host_requ
 static void handle(void *context)
 {
     host_exchange *exchange = context;
-    wsn_endpoint_handle(exchange->endpoint, &exchange->base);
+    wsn_server_handle(exchange->server, &exchange->base);
 }
 
 static wsn_status admit(const wsn_server *server, host_exchange *exchange, wsn_error *err)
@@ -207,6 +207,7 @@ wsn_status wsn_handle_request(wsn_broker *broker, const wsn_host_request *reques
 
     host_exchange *exchange = new_exchange(server, request, path);
     exchange->requests = broker->requests;
+    exchange->server = server;
     exchange->respond = respond;
     exchange->context = context;
     return admit(server, exchange, err);

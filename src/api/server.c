@@ -62,6 +62,27 @@ static void open_access(wsn_server *server)
     wsn_rulebook_adopt(server->rulebook, g_steal_pointer(&server->started->rules));
 }
 
+static wsn_status reload(void *server, wsn_line_fn report, void *context, wsn_error *err)
+{
+    return wsn_server_reload(server, report, context, err);
+}
+
+static void open_admin(wsn_server *server)
+{
+    server->admin = wsn_admin_new(&(wsn_admin_parts){
+        .data_folder = server->data_folder,
+        .node_name = server->started->settings.node_name,
+        .loop = server->loops.at[0],
+        .authenticator = server->authenticator,
+        .guard = wsn_rulebook_guard(server->rulebook),
+        .reload = reload,
+        .reload_context = server,
+        .log = server->journal.log,
+    });
+    wsn_observer observer = wsn_admin_observer(server->admin);
+    g_array_append_val(server->observers, observer);
+}
+
 static char **collect_overrides(const wsn_options *options, bool in_memory)
 {
     g_autoptr(GStrvBuilder) overrides = g_strv_builder_new();
@@ -79,21 +100,25 @@ wsn_status wsn_server_new(const char *conf, const wsn_options *options, wsn_serv
     g_autoptr(wsn_server) server = g_new0(wsn_server, 1);
     pthread_mutex_init(&server->reloading, NULL);
     server->data_folder = in_memory ? NULL : g_strdup(options->data);
+    server->conf_folder = g_strdup(conf);
     server->overrides = collect_overrides(options, in_memory);
     server->environment = g_strdupv((char **)options->environment);
     server->bindings = wsn_bindings_new();
     server->observers = g_array_new(false, false, sizeof(wsn_observer));
     server->realms = g_ptr_array_new();
 
-    wsn_config_source source = { .folder = conf,
-                                 .environment = options->environment,
-                                 .overrides = (const char *const *)server->overrides };
-    WSN_TRY(wsn_journal_open(&server->journal, options, &source, &server->started, err));
+    server->source = (wsn_config_source){ .folder = server->conf_folder,
+                                          .environment = (const char *const *)server->environment,
+                                          .overrides = (const char *const *)server->overrides,
+                                          .kernel_topics = wsn_admin_event_topics };
+    WSN_TRY(wsn_journal_open(&server->journal, options, &server->source, &server->started, err));
+    server->source.running = server->started;
     server->config = server->started;
 
     WSN_TRY(open_threads(server, err));
     WSN_TRY(open_ways_out(server, err));
     open_access(server);
+    open_admin(server);
     *out = g_steal_pointer(&server);
     return WSN_OK;
 }
@@ -154,6 +179,9 @@ wsn_status wsn_server_start(wsn_server *server, bool listen, wsn_error *err)
     WSN_TRY(open_realms(server, err));
 
     wsn_realm *const *realms = (wsn_realm *const *)server->realms->pdata;
+    WSN_TRY(wsn_admin_start(server->admin, realms, server->realms->len,
+                            wsn_server_realm(server, WSN_KERNEL_REALM), server->listeners,
+                            WSN_LISTENERS, err));
     for (guint i = 0; i < server->realms->len; i++)
         wsn_realm_start(realms[i], realms, server->realms->len);
     wsn_server_serve(server);
@@ -162,18 +190,30 @@ wsn_status wsn_server_start(wsn_server *server, bool listen, wsn_error *err)
     return WSN_OK;
 }
 
+/* Waits for a reload that is under way, and refuses later ones. Returns the grace period. */
+static int64_t begin_stopping(wsn_server *server)
+{
+    WSN_LOCK(&server->reloading);
+    server->is_stopped = true;
+    return server->config->settings.stop_grace_ms;
+}
+
 /* Intake ends first, while the realms can still answer what was taken in. */
 void wsn_server_stop(wsn_server *server)
 {
-    if (!server->is_started)
+    if (server->is_stopped || !server->admin)
         return;
-    server->is_started = false;
+    int64_t grace_ms = begin_stopping(server), deadline_ms = wsn_steady_ms() + grace_ms;
+    if (!server->is_started) {
+        wsn_admin_stop(server->admin);
+        return;
+    }
 
-    int64_t deadline_ms = wsn_steady_ms() + server->config->settings.stop_grace_ms;
-    wsn_upstream_stop(server->upstream, server->config->settings.stop_grace_ms / 2);
+    wsn_upstream_stop(server->upstream, grace_ms / 2);
     for (int role = 0; role < WSN_LISTENERS; role++)
         if (server->listeners[role])
             wsn_listener_stop(server->listeners[role]);
+    wsn_admin_stop(server->admin);
     for (guint i = 0; i < server->realms->len; i++)
         wsn_realm_stop(server->realms->pdata[i], MAX(deadline_ms - wsn_steady_ms(), 0));
 }
@@ -187,6 +227,7 @@ static void close_parts(wsn_server *server)
     }
     for (guint i = 0; i < server->realms->len; i++)
         wsn_realm_close(server->realms->pdata[i]);
+    wsn_admin_free(server->admin);
     wsn_upstream_free(server->upstream);
     wsn_builtin_free(server->builtin);
     wsn_http_client_close(server->client);
@@ -216,6 +257,7 @@ void wsn_server_close(wsn_server *server)
     g_array_unref(server->observers);
     g_strfreev(server->environment);
     g_strfreev(server->overrides);
+    g_free(server->conf_folder);
     g_free(server->data_folder);
     pthread_mutex_destroy(&server->reloading);
     g_free(server);

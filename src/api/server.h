@@ -2,6 +2,7 @@
  * Its calls block, and are not for a loop's thread. */
 #pragma once
 
+#include "admin/admin.h"
 #include "api/journal.h"
 #include "binding/builtin.h"
 #include "soap/endpoint.h"
@@ -9,7 +10,9 @@
 
 typedef struct {
     char *data_folder; /* NULL if all is in memory */
+    char *conf_folder; /* or NULL */
     char **overrides, **environment;
+    wsn_config_source source; /* of those three */
     wsn_journal journal;
 
     wsn_config *started; /* what it started with, which settles the keys that are not live */
@@ -26,12 +29,13 @@ typedef struct {
     wsn_upstream *upstream;
     wsn_authenticator *authenticator;
     wsn_rulebook *rulebook;
+    wsn_admin *admin;
     GArray *observers; /* wsn_observer: every realm has them all */
     GPtrArray *realms; /* wsn_realm, in the order of `started->realms` */
 
     wsn_listener *listeners[WSN_LISTENERS]; /* NULL if closed */
-    wsn_endpoint *endpoints[WSN_LISTENERS];
-    bool is_started;
+    wsn_endpoint *endpoints[WSN_LISTENERS]; /* the admin listener has none */
+    bool is_started, is_stopped;
 } wsn_server;
 
 /* Loads the configuration and makes the parts that need no port and no store. Until

@@ -73,12 +73,24 @@ static wsn_endpoint *new_endpoint(wsn_server *server, wsn_listener_role role)
     });
 }
 
+void wsn_server_handle(void *context, wsn_exchange *exchange)
+{
+    const wsn_server *server = context;
+    if (!wsn_admin_handle_probe(server->admin, exchange))
+        wsn_endpoint_handle(server->endpoints[WSN_LISTEN_MAIN], exchange);
+}
+
+static void serve(wsn_server *server, wsn_listener_role role, wsn_handler_fn handler, void *context)
+{
+    if (server->listeners[role])
+        wsn_listener_serve(server->listeners[role], &server->loops, handler, context);
+}
+
 void wsn_server_serve(wsn_server *server)
 {
-    for (int role = 0; role < WSN_LISTENERS; role++) {
-        server->endpoints[role] = new_endpoint(server, role);
-        if (server->listeners[role])
-            wsn_listener_serve(server->listeners[role], &server->loops, wsn_endpoint_handle,
-                               server->endpoints[role]);
-    }
+    server->endpoints[WSN_LISTEN_MAIN] = new_endpoint(server, WSN_LISTEN_MAIN);
+    server->endpoints[WSN_LISTEN_KERNEL] = new_endpoint(server, WSN_LISTEN_KERNEL);
+    serve(server, WSN_LISTEN_MAIN, wsn_server_handle, server);
+    serve(server, WSN_LISTEN_KERNEL, wsn_endpoint_handle, server->endpoints[WSN_LISTEN_KERNEL]);
+    serve(server, WSN_LISTEN_ADMIN, wsn_admin_handle, server->admin);
 }

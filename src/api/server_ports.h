@@ -11,3 +11,6 @@ char *wsn_server_realm_url(const wsn_server *server, const wsn_realm_config *rea
 
 /* Makes the endpoints of the open realms, and lets the listeners accept. */
 void wsn_server_serve(wsn_server *server);
+
+/* The wsn_handler_fn of `listen`, whose context is the server. */
+void wsn_server_handle(void *server, wsn_exchange *exchange);

@@ -56,39 +56,49 @@ static wsn_status apply(wsn_server *server, wsn_config *config, GPtrArray *chang
     return status;
 }
 
-static wsn_status reload(wsn_server *server, GPtrArray *lines, wsn_error *err)
+static void keep_finding(void *told, const wsn_log_entry *entry)
 {
-    wsn_config_source source = { .folder = server->started->folder,
-                                 .environment = (const char *const *)server->environment,
-                                 .overrides = (const char *const *)server->overrides,
-                                 .running = server->started };
+    g_ptr_array_add(told,
+                    g_strdup_printf("%s: %s", entry->level == WSN_LOG_ERROR ? "error" : "warning",
+                                    entry->text));
+}
+
+static wsn_status reload(wsn_server *server, GPtrArray *told, wsn_error *err)
+{
+    WSN_LOCK(&server->reloading);
+    if (server->is_stopped)
+        return wsn_fail(err, WSN_STOPPING, "the broker is stopping");
+
+    const wsn_log *log = &server->journal.log;
     g_autoptr(wsn_findings) findings = wsn_findings_new();
-    g_autoptr(wsn_config) config = wsn_config_load(&source, findings);
+    g_autoptr(wsn_config) config = wsn_config_load(&server->source, findings);
     wsn_config_check_successor(server->config, config, findings);
-    if (wsn_findings_report(findings, &server->journal.log, err) || check_stores(server, err))
+    wsn_findings_report(findings, &(wsn_log){ keep_finding, told, WSN_LOG_WARNING, NULL }, NULL);
+    if (wsn_findings_report(findings, log, err) || check_stores(server, err))
         return wsn_error_prefix(err, "nothing has changed: ");
 
+    g_autoptr(GPtrArray) changes = g_ptr_array_new_with_free_func(g_free);
     wsn_server_check_schemes(server, config);
-    wsn_config_list_changes(server->started, server->config, config, lines);
-    return apply(server, g_steal_pointer(&config), lines, err);
+    wsn_config_list_changes(server->started, server->config, config, changes);
+    wsn_status status = apply(server, g_steal_pointer(&config), changes, err);
+    for (guint i = 0; i < changes->len; i++)
+        wsn_log_write(log, WSN_LOG_INFO, "%s", (const char *)changes->pdata[i]);
+    g_ptr_array_extend_and_steal(told, g_steal_pointer(&changes));
+    return status;
 }
 
 wsn_status wsn_server_reload(wsn_server *server, wsn_line_fn report, void *context, wsn_error *err)
 {
-    WSN_LOCK(&server->reloading);
-    const wsn_log *log = &server->journal.log;
-    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) told = g_ptr_array_new_with_free_func(g_free);
     wsn_error failure;
-    wsn_status status = reload(server, lines, &failure);
+    wsn_status status = reload(server, told, &failure);
+    for (guint i = 0; i < told->len; i++)
+        wsn_tell(report, context, "%s", (const char *)told->pdata[i]);
 
-    for (guint i = 0; i < lines->len; i++) {
-        wsn_log_write(log, WSN_LOG_INFO, "%s", (const char *)lines->pdata[i]);
-        wsn_tell(report, context, "%s", (const char *)lines->pdata[i]);
-    }
     if (status != WSN_OK) {
-        wsn_log_write(log, WSN_LOG_ERROR, "reload failed; %s", failure.text);
+        wsn_log_write(&server->journal.log, WSN_LOG_ERROR, "reload failed; %s", failure.text);
         return wsn_fail(err, failure.reason, "%s", failure.text);
     }
-    wsn_log_write(log, WSN_LOG_INFO, "reloaded%s", lines->len ? "" : "; nothing has changed");
+    wsn_log_write(&server->journal.log, WSN_LOG_INFO, "reloaded");
     return WSN_OK;
 }

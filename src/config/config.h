@@ -48,6 +48,8 @@ typedef struct {
     const char *const *environment; /* NAME=VALUE; those that start with WSND_ count */
     const char *const *overrides;   /* KEY=VALUE */
 
+    const char *kernel_topics; /* a TopicSet document that the kernel realm has besides its files */
+
     /* For a reload: what the broker started with. */
     const wsn_config *running;
 } wsn_config_source;

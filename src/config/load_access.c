@@ -29,7 +29,8 @@ bool wsn_config_listener(const wsn_config *config, wsn_listener_role role,
     out->setting = wsn_listener_key(role);
     out->address = settings->listen[role];
     out->public_url = settings->public_url[role];
-    out->may_be_public = authenticates(config) || settings->authenticator.admits_anonymous;
+    out->may_be_public = role == WSN_LISTEN_ADMIN /* it has its token */ || authenticates(config) ||
+                         settings->authenticator.admits_anonymous;
 
     /* Each listener may take a third of the descriptors, and the stores need some too. */
     if (role != WSN_LISTEN_MAIN)

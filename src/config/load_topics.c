@@ -53,26 +53,18 @@ static GPtrArray *realms_of(const wsn_config *config, const char *name)
     return realms;
 }
 
-static void add_document(wsn_loader *loader, const char *name, const GPtrArray *realms)
+static void add_document(wsn_loader *loader, const char *path, const char *bytes, size_t size,
+                         wsn_realm_config *const *realms, size_t count)
 {
-    g_autofree char *path = NULL;
-    g_autoptr(GBytes) content = wsn_loader_read(loader, name, &path);
-    if (!content)
-        return;
-
-    size_t size;
-    const char *bytes = g_bytes_get_data(content, &size);
     g_autoptr(xmlDoc) doc = NULL;
     wsn_error err;
     if (wsn_xml_parse(bytes, size, NULL, &doc, &err) != WSN_OK) {
         wsn_findings_error(loader->findings, path, "%s", err.text);
         return;
     }
-    for (guint i = 0; i < realms->len; i++) {
-        wsn_realm_config *realm = realms->pdata[i];
-        if (wsn_topic_set_add_document(realm->topics, xmlDocGetRootElement(doc), path, &err))
+    for (size_t i = 0; i < count; i++)
+        if (wsn_topic_set_add_document(realms[i]->topics, xmlDocGetRootElement(doc), path, &err))
             wsn_findings_error(loader->findings, NULL, "%s", err.text);
-    }
 }
 
 static void load_file(wsn_loader *loader, const char *file)
@@ -80,7 +72,11 @@ static void load_file(wsn_loader *loader, const char *file)
     g_autofree char *name = g_build_filename("topics", file, NULL);
     g_autoptr(GPtrArray) realms = realms_of(loader->config, file);
     if (realms->len > 0) {
-        add_document(loader, name, realms);
+        g_autofree char *path = NULL;
+        g_autoptr(GBytes) content = wsn_loader_read(loader, name, &path);
+        if (content)
+            add_document(loader, path, g_bytes_get_data(content, NULL), g_bytes_get_size(content),
+                         (wsn_realm_config *const *)realms->pdata, realms->len);
         return;
     }
     g_autofree char *path = g_build_filename(loader->config->folder, name, NULL);
@@ -112,6 +108,11 @@ void wsn_load_topics(wsn_loader *loader)
         begin_set(loader, realms->pdata[i], files);
     for (guint i = 0; i < files->len; i++)
         load_file(loader, files->pdata[i]);
+
+    const char *built_in = loader->source->kernel_topics;
+    wsn_realm_config *kernel = wsn_config_realm(loader->config, WSN_KERNEL_REALM);
+    if (built_in)
+        add_document(loader, "the broker's own topics", built_in, strlen(built_in), &kernel, 1);
 
     for (guint i = 0; i < realms->len; i++) {
         wsn_realm_config *realm = realms->pdata[i];
