@@ -2,18 +2,10 @@
 #include "engine/manage.h"
 #include "soap/terms.h"
 
-enum {
-    MAX_TOPICS = 64 /* as in the realm, which would say so only after all were parsed */
-};
-
 static wsn_status read_topics(wsn_request *request, const struct _wsnbr__RegisterPublisher *input,
                               wsn_resource *draft, wsn_error *err)
 {
-    if (input->__sizeTopic > MAX_TOPICS) {
-        return wsn_fail(err, WSN_LIMIT_REACHED,
-                        "a registration has at most %d topics: cover them with wildcards",
-                        MAX_TOPICS);
-    }
+    WSN_TRY(wsn_terms_check_count((size_t)input->__sizeTopic, "topics", err));
     for (int i = 0; i < input->__sizeTopic; i++) {
         g_autoptr(wsn_expression) expression = NULL;
         wsn_pattern *pattern = NULL;

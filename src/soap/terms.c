@@ -5,6 +5,7 @@
 #include "engine/manage.h"
 
 enum {
+    MAX_EXPRESSIONS = 64,
     MAX_LISTED_NAMES = 16,
 };
 
@@ -67,6 +68,15 @@ static const xmlNode *list_unknown(wsn_request *request, const xmlNode *parent,
     return first;
 }
 
+wsn_status wsn_terms_check_count(size_t count, const char *what, wsn_error *err)
+{
+    if (count <= MAX_EXPRESSIONS)
+        return WSN_OK;
+    return wsn_fail(err, WSN_LIMIT_REACHED,
+                    "the request has %zu %s, and the limit is %d: combine them", count, what,
+                    MAX_EXPRESSIONS);
+}
+
 static wsn_status check_filter(wsn_request *request, const xmlNode *filter, wsn_error *err)
 {
     const xmlNode *unknown = list_unknown(request, filter, is_filter, "UnknownFilter");
@@ -80,7 +90,7 @@ static wsn_status check_filter(wsn_request *request, const xmlNode *filter, wsn_
         return wsn_fail(err, WSN_INVALID_FILTER,
                         "Filter holds bare text: put it in a TopicExpression or a MessageContent");
     }
-    return WSN_OK;
+    return wsn_terms_check_count(xmlChildElementCount((xmlNode *)filter), "filters", err);
 }
 
 static wsn_status read_filter(wsn_request *request, const xmlNode *filter, wsn_resource *draft,

@@ -12,6 +12,10 @@ typedef struct {
 wsn_status wsn_terms_read(wsn_request *request, const wsn_terms *terms, wsn_resource *draft,
                           wsn_error *err);
 
+/* Fails as WSN_LIMIT_REACHED if one resource cannot have so many filters or topics. The realm would
+ * say so too, but only after all of them were read. */
+wsn_status wsn_terms_check_count(size_t count, const char *what, wsn_error *err);
+
 /* As wsn_value_lease(), but it must end in the future. */
 wsn_status wsn_terms_read_lease(const wsn_request *request, const xmlNode *element, wsn_lease *out,
                                 wsn_error *err);
