@@ -359,6 +359,12 @@ bool wsn_page_has_room(wsn_page_limit limit, size_t count, int64_t bytes, int64_
 GArray *wsn_queues_read(wsn_store *store, const wsn_key *keys, size_t count);
 #define WSN_QUEUE_ROWS(array) ((wsn_queue_row *)(void *)(array)->data)
 
+/* Sets `*rows` to hold the row of a queue that exists and whose cursor this node may move. */
+wsn_status wsn_queues_find_own(wsn_store *store, wsn_key queue, GArray **rows, wsn_error *err);
+
+/* Within this transaction, rather than when the cursors are next saved. */
+void wsn_queues_move_cursor(wsn_store *store, wsn_key queue, wsn_position cursor);
+
 /* A GArray with the wsn_queue_state of each of `keys`. */
 GArray *wsn_queues_describe(wsn_store *store, const wsn_key *keys, size_t count);
 
@@ -383,7 +389,7 @@ void wsn_sweep_hurry(wsn_store *store);
 bool wsn_sweep_step(wsn_store *store);
 
 /* Moves what waits for a queue in the tail, up to `through`, into chunks. */
-void wsn_sweep_queue(wsn_store *store, const wsn_queue_row *row, wsn_position through);
+void wsn_sweep_queue(wsn_store *store, const wsn_queue_row *given, wsn_position through);
 
 /* trim.c */
 

@@ -57,6 +57,8 @@ typedef struct {
     bool may_use_reserve; /* of disk space */
     bool is_silent;       /* the feed does not hear of it */
     size_t count, kept;   /* the first `kept` postings are those that were stored */
+    wsn_key from;         /* if they are forwarded */
+    wsn_position through;
     wsn_casualty *casualties;
     size_t casualty_count;
     wsn_posting postings[];
@@ -120,6 +122,13 @@ static wsn_status run_append(wsn_store *store, wsn_op *op, wsn_error *err)
         bytes += (int64_t)wsn_message_size(append->postings[i].message);
     if (!append->may_use_reserve)
         WSN_TRY(wsn_disk_admit(store, bytes, err));
+    if (append->from) {
+        g_autoptr(GArray) rows = NULL;
+        WSN_TRY(wsn_queues_find_own(store, append->from, &rows, err));
+        if (WSN_QUEUE_ROWS(rows)->cursor >= append->through)
+            return WSN_OK;
+        wsn_queues_move_cursor(store, append->from, MIN(append->through, store->told));
+    }
 
     for (size_t i = 0; i < append->count; i++) {
         wsn_posting posting = append->postings[i];
@@ -186,9 +195,16 @@ static append_op *append_new(const wsn_posting *postings, size_t count, wsn_done
 
 void wsn_store_append(wsn_store *store, const wsn_posting *postings, size_t count, wsn_done done)
 {
+    wsn_op_submit(store, append_new(postings, count, done));
+}
+
+void wsn_store_forward(wsn_store *store, wsn_key from, wsn_position through,
+                       const wsn_posting *postings, size_t count, wsn_done done)
+{
     append_op *append = append_new(postings, count, done);
-    append->may_use_reserve =
-        count > 0 && !postings->is_publication && wsn_id_is_set(&postings->message->via);
+    append->may_use_reserve = true;
+    append->from = from;
+    append->through = through;
     wsn_op_submit(store, append);
 }
 

@@ -239,6 +239,14 @@ static wsn_status find_queue(wsn_store *store, wsn_key queue, GArray **rows, wsn
     return wsn_fail(err, WSN_RESOURCE_UNKNOWN, "that subscription or pull point has ended");
 }
 
+wsn_status wsn_queues_find_own(wsn_store *store, wsn_key queue, GArray **rows, wsn_error *err)
+{
+    WSN_TRY(find_queue(store, queue, rows, err));
+    if (store->sharing_ops->owns(store, wsn_slot_find(store, queue)))
+        return WSN_OK;
+    return wsn_fail(err, WSN_CONFLICT, "another node has taken over that subscription");
+}
+
 static wsn_status run_read(wsn_store *store, wsn_op *op, wsn_error *err G_GNUC_UNUSED)
 {
     queue_op *read = (queue_op *)op;
@@ -249,7 +257,7 @@ static wsn_status run_read(wsn_store *store, wsn_op *op, wsn_error *err G_GNUC_U
     return WSN_OK;
 }
 
-static void move_cursor(wsn_store *store, wsn_key queue, wsn_position cursor)
+void wsn_queues_move_cursor(wsn_store *store, wsn_key queue, wsn_position cursor)
 {
     wsn_slot *slot = wsn_slot_find(store, queue);
     if (cursor <= slot->cursor)
@@ -273,7 +281,7 @@ static wsn_status run_take(wsn_store *store, wsn_op *op, wsn_error *err)
     wsn_page *page = op->result = read_page(store, row, cursor, take->limit);
     if (take->consume && page->count > 0)
         cursor = page->entries[page->count - 1].position;
-    move_cursor(store, take->queue, cursor);
+    wsn_queues_move_cursor(store, take->queue, cursor);
     op->succeeds_in_doubt = take->consume;
 
     int64_t now_ms = wsn_wall_ms();
@@ -287,9 +295,7 @@ static wsn_status run_bury(wsn_store *store, wsn_op *op, wsn_error *err)
 {
     queue_op *bury = (queue_op *)op;
     g_autoptr(GArray) rows = NULL;
-    WSN_TRY(find_queue(store, bury->queue, &rows, err));
-    if (!store->sharing_ops->owns(store, wsn_slot_find(store, bury->queue)))
-        return wsn_fail(err, WSN_CONFLICT, "another node has taken over that subscription");
+    WSN_TRY(wsn_queues_find_own(store, bury->queue, &rows, err));
 
     /* The cursor passes nothing that has not become a dead letter. */
     for (wsn_position after = 0; after < bury->position;) {
@@ -300,7 +306,7 @@ static wsn_status run_bury(wsn_store *store, wsn_op *op, wsn_error *err)
             break;
         wsn_holds_add(store, WSN_ITEMS(items), 1);
         wsn_dead_add(store, bury->queue, WSN_ITEMS(items), 1, bury->reason);
-        move_cursor(store, bury->queue, after);
+        wsn_queues_move_cursor(store, bury->queue, after);
     }
     return WSN_OK;
 }

@@ -25,6 +25,7 @@ typedef struct {
     char *path; /* NULL in memory */
     GHashTable *statements;
     sqlite3_stmt *current;
+    bool doubts_log; /* an earlier process left it, and it may not be on the disk */
 } connection;
 
 static bool succeeded(connection *c, int code)
@@ -119,9 +120,43 @@ static wsn_value column(wsn_db *db, int index, bool text)
     return SQL_BYTES(data ? data : "", (size_t)sqlite3_column_bytes(row, index));
 }
 
-/* This is the only connection that writes, so it need not reserve the right. */
-static void begin(wsn_db *db, bool writes G_GNUC_UNUSED)
+static bool rewrite_file(int fd)
 {
+    char block[16384];
+    ssize_t count;
+    for (off_t offset = 0; (count = pread(fd, block, sizeof block, offset)) > 0; offset += count) {
+        if (pwrite(fd, block, (size_t)count, offset) != count)
+            return false;
+    }
+    return count == 0 && fdatasync(fd) == 0;
+}
+
+static void doubt_log(connection *c, bool doubts)
+{
+    c->doubts_log = doubts;
+    sqlite3_db_config(c->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, doubts, NULL);
+}
+
+/* After a failed sync Linux keeps the pages readable, but never writes them. If the process then
+ * died, recovery has accepted such a part of the log, and a power cut would take with it all that
+ * is committed behind it. Writing the log over itself closes the gap, and needs no space. */
+static void secure_log(connection *c)
+{
+    int fd = open(sqlite3_filename_wal(sqlite3_db_filename(c->handle, "main")), O_RDWR | O_CLOEXEC);
+    if (fd >= 0 && rewrite_file(fd))
+        doubt_log(c, false);
+    else
+        wsn_db_fail(&c->base, "the store failed: cannot sync its log: %s", g_strerror(errno));
+    if (fd >= 0)
+        close(fd);
+}
+
+/* This is the only connection that writes, so it need not reserve the right. */
+static void begin(wsn_db *db, bool writes)
+{
+    connection *c = (connection *)db;
+    if (writes && c->doubts_log)
+        secure_log(c);
     SQL_RUN(db, "BEGIN");
 }
 
@@ -141,7 +176,7 @@ static void rollback(wsn_db *db)
         sqlite3_exec(c->handle, "ROLLBACK", NULL, NULL, NULL);
 
     /* If the disk is full, a log that starts again needs no new space. */
-    if (db->failed)
+    if (db->failed && !c->doubts_log)
         sqlite3_wal_checkpoint(c->handle, NULL);
 }
 
@@ -245,8 +280,10 @@ wsn_status wsn_sqlite_open(const char *path, wsn_db **out, wsn_error *err)
      * which a full disk would turn into SIGBUS. */
     int code = sqlite3_open_v2(c->path ? c->path : path, &c->handle,
                                SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-excl");
-    if (code == SQLITE_OK)
+    if (code == SQLITE_OK) {
+        doubt_log(c, c->path && file_bytes(sqlite3_db_filename(c->handle, "main"), "-wal") > 0);
         code = sqlite3_exec(c->handle, SETUP, NULL, NULL, NULL);
+    }
     if (code != SQLITE_OK) {
         int cause = code == SQLITE_CANTOPEN ? sqlite3_system_errno(c->handle) : 0;
         return wsn_fail(err, WSN_STORE_UNAVAILABLE, "cannot open the store %s: %s", path,

@@ -43,7 +43,9 @@ static wsn_status open_sqlite(wsn_store *store, const char *path, wsn_error *err
     store->sharing_ops = &wsn_solo_ops;
     store->lease_ends_ms = INT64_MAX;
     WSN_TRY(wsn_sqlite_open(path, &store->db, err));
-    wsn_db_begin(store->db, true);
+
+    /* A store that is there opens without writing, so that deliveries go on from a full disk. */
+    wsn_db_begin(store->db, !store->db->ops->has_table(store->db, "state"));
     WSN_TRY(wsn_schema_prepare(store->db, path, &store->id, err));
     return wsn_db_finish(store->db, err);
 }

@@ -112,9 +112,7 @@ typedef struct {
     int64_t dead_letter_max_age_ms;                /* 0 keeps them until they are purged */
     int64_t duplicate_window_ms;
 
-    /* With less free disk, appends are refused, except deliveries to a pull point (with `via`).
-     * All else works. */
-    int64_t min_free_bytes;
+    int64_t min_free_bytes; /* with less free disk, wsn_store_append() fails and all else works */
 } wsn_store_limits;
 
 typedef struct {
@@ -164,6 +162,12 @@ void wsn_store_remove(wsn_store *store, wsn_key key, int64_t version, const char
 
 /* Appends all of the postings or none. */
 void wsn_store_append(wsn_store *store, const wsn_posting *postings, size_t count, wsn_done done);
+
+/* wsn_store_append() that also moves the cursor of the claimed queue `from` to `through`. If it is
+ * there already, as after a commit in doubt, this succeeds and appends nothing. Fails as
+ * WSN_CONFLICT if the claim is lost, and as WSN_RESOURCE_UNKNOWN if `from` is gone. */
+void wsn_store_forward(wsn_store *store, wsn_key from, wsn_position through,
+                       const wsn_posting *postings, size_t count, wsn_done done);
 
 /* Result: the wsn_page that follows both `after` and the cursor; an empty one if the queue is gone.
  * It has nothing that the feed has yet to tell of, and if it `is_last` it lacks nothing that the

@@ -11,7 +11,7 @@ enum {
     TAIL_MS = 5000,
     TAIL_POSITIONS = 16384,
     TAIL_BYTES = 32 << 20,
-    TAIL_ITEMS = 1 << 18,
+    TAIL_ITEMS = 1 << 17,
 
     GRACE_MS = 100, /* for the deliveries that are under way */
     QUEUES_PER_STEP = 8,

@@ -153,6 +153,27 @@ START_TEST(taking_moves_the_cursor)
 }
 END_TEST
 
+START_TEST(forwarding_happens_once)
+{
+    g_autoptr(rig) r = rig_open(rig_new(_i));
+    wsn_key from = rig_add_queue(r, "from", "host"), to = rig_add_queue(r, "to", "pull");
+    rig_publish_many(r, 1, 2, 0, KEYS(from));
+    g_autoptr(wsn_page) page = rig_read(r, from, 0, EVERYTHING);
+    wsn_position first = page->entries[0].position;
+    wsn_posting copy = { .message = page->entries[0].message,
+                         .recipients = &to,
+                         .recipient_count = 1 };
+    for (int twice = 0; twice < 2; twice++)
+        ck_assert_int_eq(OUTCOME(wsn_store_forward(r->store, from, first, &copy, 1, DONE), NULL),
+                         0);
+    rig_expect_waiting(r, from, "2");
+    rig_remove(r, from, false);
+    ck_assert_int_eq(OUTCOME(wsn_store_forward(r->store, from, first + 1, &copy, 1, DONE), NULL),
+                     WSN_RESOURCE_UNKNOWN);
+    rig_expect_waiting(r, to, "1");
+}
+END_TEST
+
 START_TEST(messages_are_buried)
 {
     g_autoptr(rig) r = rig_open(rig_new(_i));
@@ -307,6 +328,7 @@ Suite *test_suite(void)
     rig_add_test(tc, each_queue_gets_its_own, RIG_MEMORY);
     rig_add_test(tc, pages_keep_their_limits, RIG_MEMORY);
     rig_add_test(tc, taking_moves_the_cursor, RIG_MEMORY);
+    rig_add_test(tc, forwarding_happens_once, RIG_MEMORY);
     rig_add_test(tc, messages_are_buried, RIG_MEMORY);
     rig_add_test(tc, a_burial_comes_before_a_later_advance, RIG_MEMORY);
     rig_add_test(tc, topics_have_current_messages, RIG_MEMORY);
