@@ -59,15 +59,8 @@ static guint likeness_of(const wsn_resource *resource)
     if (resource->kind != WSN_SUBSCRIPTION || resource->origin != WSN_FROM_CLIENT ||
         !resource->peer.address)
         return 0;
-    guint hash =
-        mix(mix(2166136261U + resource->raw, resource->peer.address), resource->peer.parameters);
-    g_autoptr(GArray) filters = wsn_selector_to_filters(resource->selector);
-    for (guint i = 0; i < filters->len; i++) {
-        const wsn_expression *expression = g_array_index(filters, wsn_filter, i).expression;
-        hash = mix(hash, expression->text);
-        for (char **binding = expression->bindings; binding && *binding; binding++)
-            hash = mix(hash, *binding);
-    }
+    guint hash = mix(wsn_selector_hash(resource->selector) + resource->raw, resource->peer.address);
+    hash = mix(hash, resource->peer.parameters);
     return MAX(mix(hash, resource->owner.identity), 1);
 }
 

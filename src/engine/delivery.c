@@ -71,7 +71,7 @@ static wsn_status open_line(wsn_queue *queue, wsn_error *err)
     const wsn_resource *subscription = queue->resource;
     wsn_line line = { 0 };
     if (wsn_id_is_set(&subscription->pull_point)) {
-        line.channel = wsn_forward_open(realm, loop, subscription, &line.binding);
+        line.channel = wsn_forward_open(queue, &line.binding);
     } else {
         WSN_TRY(wsn_bindings_find(realm->bindings, subscription->peer.address, &line.binding, err));
         g_autofree char *url =

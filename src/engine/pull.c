@@ -123,6 +123,14 @@ static void stop_waiting(void *context)
         finish_empty(job);
 }
 
+static void look_after_feeders(void *context, const wsn_error *err G_GNUC_UNUSED,
+                               void *result G_GNUC_UNUSED)
+{
+    pulling *job = context;
+    job->is_taking = false;
+    look(job);
+}
+
 /* The timers' clock is coarse, and a long poll must not end early (ON-4). */
 enum {
     TIMER_SLACK_MS = 10
@@ -149,7 +157,11 @@ static void begin(void *context)
         job->timer = wsn_timer_new(dispatcher->loop, stop_waiting, job);
         wsn_timer_start(job->timer, job->request.wait_ms + TIMER_SLACK_MS);
     }
-    look(job);
+    /* A round trip through the store lets the feeders, which share this loop, finish what they are
+     * forwarding and send what queued up behind it: a pull then finds what was just published. */
+    job->is_taking = true;
+    wsn_store_catch_up(dispatcher->realm->store,
+                       (wsn_done){ dispatcher->loop, look_after_feeders, job });
 }
 
 void wsn_realm_pull(wsn_realm *realm, const wsn_principal *caller, const wsn_id *id,

@@ -99,5 +99,4 @@ bool wsn_tenure_is_over(const wsn_queue *queue);
 void wsn_tenure_end(wsn_queue *queue, const char *why);
 
 /* forward.c: the binding of subscriptions that feed a local pull point. */
-void *wsn_forward_open(wsn_realm *realm, wsn_loop *loop, const wsn_resource *subscription,
-                       wsn_binding **binding);
+void *wsn_forward_open(wsn_queue *queue, wsn_binding **binding);
