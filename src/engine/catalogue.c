@@ -1,5 +1,7 @@
 #include "engine/catalogue.h"
 
+#include "engine/filter.h"
+
 struct wsn_catalogue {
     pthread_rwlock_t lock;
     GHashTable *by_key; /* owns the listings */
