@@ -159,7 +159,7 @@ typedef struct {
 WSN_API wsn_status wsn_publish(wsn_broker *broker, const char *topic, const char *xml,
                                size_t xml_bytes, wsn_message_id *id, wsn_error *err);
 
-/* One of `err` and `id` is NULL. */
+/* One of `err` and `id` is NULL. `id` is empty if the broker tells none. */
 typedef void (*wsn_published_fn)(void *context, const wsn_error *err, const char *id);
 
 /* One thread's messages keep their order. It waits only while 16 MiB are yet to be made durable.

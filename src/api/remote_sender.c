@@ -78,6 +78,10 @@ static void on_answer(void *context, const wsn_error *err, const wsn_answer *ans
     if (!err)
         sender->takes_batches = answer->count > 0;
 
+    /* Those behind would each wait out a time-out of their own. */
+    if (err && err->reason == WSN_PEER_UNAVAILABLE)
+        count = sender->waiting.length;
+
     /* One subscription's full backlog, like a bad topic, is no reason to fail the others. */
     if (err && count > 1 &&
         (wsn_error_status(err) == WSN_INVALID || err->reason == WSN_BACKLOG_FULL))

@@ -84,3 +84,16 @@ wsn_status wsn_check_prefix(const char *text, wsn_error *err)
         return WSN_OK;
     return wsn_refuse_value(text, "an XML prefix such as plant, without a colon", err);
 }
+
+wsn_status wsn_check_producer(const char *text, wsn_error *err)
+{
+    return is_one_word(text) ? WSN_OK : wsn_refuse_value(text, "one address", err);
+}
+
+/* In quotes a filter is sound XPath, a string, and would let every message through. */
+wsn_status wsn_check_filter(const char *text, wsn_error *err)
+{
+    if (g_regex_match_simple("^(\"[^\"]*\"|'[^']*')$", text, 0, 0))
+        return wsn_refuse_value(text, "an XPath condition", err);
+    return WSN_OK;
+}

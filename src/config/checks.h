@@ -11,3 +11,5 @@ wsn_status wsn_check_networks(const char *text, wsn_error *err);
 wsn_status wsn_check_address(const char *text, wsn_error *err);
 wsn_status wsn_check_namespace(const char *text, wsn_error *err);
 wsn_status wsn_check_prefix(const char *text, wsn_error *err);
+wsn_status wsn_check_producer(const char *text, wsn_error *err);
+wsn_status wsn_check_filter(const char *text, wsn_error *err);

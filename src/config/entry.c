@@ -18,9 +18,9 @@ const wsn_field wsn_entry_fields[] = {
     ENTRY("allTopics", FLAG, all_topics, "false"),
     ENTRY("dialect", TEXT, dialect, ""),
     ENTRY("realm", TEXT, realm, ""),
-    ENTRY("content", TEXT, content, ""),
-    ENTRY("producerProperties", TEXT, producer_properties, ""),
-    ENTRY("producer", TEXT, producer, ""),
+    ENTRY("content", TEXT, content, "", .check = wsn_check_filter),
+    ENTRY("producerProperties", TEXT, producer_properties, "", .check = wsn_check_filter),
+    ENTRY("producer", TEXT, producer, "", .check = wsn_check_producer),
     ENTRY("raw", FLAG, raw, "false"),
     ENTRY("soap", CHOICE, soap_version, "1.1", .choices = "1.1|1.2"),
     ENTRY("user", TEXT, destination.user, ""),
@@ -79,16 +79,6 @@ const char *wsn_entry_place(const wsn_config_entry *entry, const char *key)
     return place ? place : entry->place;
 }
 
-static void set_prefix(wsn_loader *loader, wsn_config_entry *entry, const char *prefix,
-                       const wsn_property *property)
-{
-    wsn_error err;
-    if (wsn_check_prefix(prefix, &err) || wsn_check_namespace(property->value, &err))
-        wsn_findings_error(loader->findings, property->place, "%s %s", property->key, err.text);
-    else
-        g_hash_table_insert(entry->prefixes, g_strdup(prefix), g_strdup(property->value));
-}
-
 static void refuse_key(wsn_loader *loader, wsn_standing_file file, const wsn_config_entry *entry,
                        const char *key, const wsn_property *property)
 {
@@ -121,7 +111,7 @@ static void set_key(wsn_loader *loader, wsn_standing_file file, wsn_config_entry
     else if (field)
         wsn_loader_set(loader, field, entry, property);
     else if (g_str_has_prefix(key, "prefix."))
-        set_prefix(loader, entry, key + strlen("prefix."), property);
+        wsn_loader_set_prefix(loader, entry->prefixes, key + strlen("prefix."), property);
     else
         refuse_key(loader, file, entry, key, property);
     g_hash_table_insert(entry->places, g_strdup(key), g_strdup(property->place));

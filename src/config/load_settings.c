@@ -1,7 +1,6 @@
 /* notification.cfg, then the WSND_ variables, then --set. */
 #include <string.h>
 
-#include "config/checks.h"
 #include "config/loader.h"
 
 #define VARIABLE_START "WSND_"
@@ -148,16 +147,6 @@ static void add_named_realm(wsn_loader *loader, const wsn_property *property)
         add_realm(loader->config, name, path);
 }
 
-static void set_prefix(wsn_loader *loader, const wsn_property *property)
-{
-    const char *prefix = property->key + strlen("prefix.");
-    wsn_error err;
-    if (wsn_check_prefix(prefix, &err) || wsn_check_namespace(property->value, &err))
-        wsn_findings_error(loader->findings, property->place, "%s %s", property->key, err.text);
-    else
-        g_hash_table_insert(loader->config->prefixes, g_strdup(prefix), g_strdup(property->value));
-}
-
 static void set_general(wsn_loader *loader, const wsn_property *property)
 {
     const GPtrArray *realms = loader->config->realms;
@@ -169,7 +158,8 @@ static void set_general(wsn_loader *loader, const wsn_property *property)
             wsn_loader_set(loader, field, &((wsn_realm_config *)realms->pdata[i])->options,
                            property);
     } else if (g_str_has_prefix(property->key, "prefix.")) {
-        set_prefix(loader, property);
+        wsn_loader_set_prefix(loader, loader->config->prefixes, property->key + strlen("prefix."),
+                              property);
     } else if (!g_strv_contains(petals_keys, property->key)) {
         g_autofree char *realm = realm_in(property->key, ".");
         g_autoptr(GPtrArray) keys = list_keys(realm);

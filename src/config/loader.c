@@ -1,5 +1,7 @@
 #include "config/loader.h"
 
+#include "config/checks.h"
+
 GBytes *wsn_loader_read(wsn_loader *loader, const char *name, char **path)
 {
     const char *folder = loader->config->folder;
@@ -43,6 +45,16 @@ void wsn_loader_set(wsn_loader *loader, const wsn_field *field, void *base,
     wsn_error err;
     if (wsn_field_set(field, base, property->value, folder, &err) != WSN_OK)
         wsn_findings_error(loader->findings, property->place, "%s %s", property->key, err.text);
+}
+
+void wsn_loader_set_prefix(wsn_loader *loader, GHashTable *prefixes, const char *prefix,
+                           const wsn_property *property)
+{
+    wsn_error err;
+    if (wsn_check_prefix(prefix, &err) || wsn_check_namespace(property->value, &err))
+        wsn_findings_error(loader->findings, property->place, "%s %s", property->key, err.text);
+    else
+        g_hash_table_insert(prefixes, g_strdup(prefix), g_strdup(property->value));
 }
 
 void wsn_loader_unknown(wsn_loader *loader, const char *place, const char *name,

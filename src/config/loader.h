@@ -30,6 +30,10 @@ const char *wsn_loader_place(const wsn_loader *loader, const char *key);
 void wsn_loader_set(wsn_loader *loader, const wsn_field *field, void *base,
                     const wsn_property *property);
 
+/* The same for a prefix and its URI. */
+void wsn_loader_set_prefix(wsn_loader *loader, GHashTable *prefixes, const char *prefix,
+                           const wsn_property *property);
+
 /* Adds the finding for an unknown `name`, with the closest of `known` (strings), else `advice`. */
 void wsn_loader_unknown(wsn_loader *loader, const char *place, const char *name,
                         const GPtrArray *known, const char *advice);

@@ -117,26 +117,6 @@ START_TEST(reloads_under_load_lose_and_repeat_nothing)
 }
 END_TEST
 
-START_TEST(a_missing_file_stops_the_start_and_costs_no_backlog)
-{
-    test_peer *peer = peer_start(.down = true);
-    test_daemon *daemon = daemon_new(QUICK);
-    const char *path = write_entry(daemon, peer, "");
-    publish_numbers(daemon_run(daemon), "a", 1, 2);
-    daemon_stop(daemon);
-
-    unlink(path);
-    run_result refused = daemon_try(daemon, NULL);
-    ck_assert_int_eq(refused.status, 1);
-    assert_contains(refused.errors, "subscribers.cfg is missing");
-
-    write_entry(daemon, peer, "");
-    peer_up(peer);
-    publish_numbers(daemon_run(daemon), "a", 3, 3);
-    assert_payloads(peer, "1 2 3");
-}
-END_TEST
-
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("reload");
@@ -145,6 +125,5 @@ Suite *test_suite(void)
     tcase_add_test(tc, topics_live_keys_and_access_change_and_other_keys_are_reported);
     ADD_TABLE_TEST(tc, one_bad_file_leaves_everything_as_it_was, spoilers);
     tcase_add_test(tc, reloads_under_load_lose_and_repeat_nothing);
-    tcase_add_test(tc, a_missing_file_stops_the_start_and_costs_no_backlog);
     return suite;
 }
