@@ -65,7 +65,7 @@ bool wsn_path_has_undeclared_prefix(const wsn_path *path);
 bool wsn_path_overlaps(const wsn_path *a, const wsn_path *b);
 
 /* GHashFunc and GEqualFunc that look at names only, and not at namespaces. */
-guint wsn_path_hash_names(gconstpointer path);
+guint wsn_path_hash_names(gconstpointer pointer);
 gboolean wsn_path_equal_names(gconstpointer a, gconstpointer b);
 
 /* A path being put together. It borrows all its text. */

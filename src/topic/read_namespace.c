@@ -106,10 +106,11 @@ static wsn_status define(const reading *in, const xmlNode *element, const wsn_to
     wsn_declared_place(node, element, in->source);
     if (!node->definition)
         node->definition = g_new0(wsn_definition, 1);
-    if (is_root && topic->count > 1) {
+    if (is_root && node->topic->count > 1) {
         node->definition->is_extension = true;
         g_hash_table_insert(in->set->extensions,
-                            (char *)wsn_path_step(node->topic, topic->count - 1U).at, node->topic);
+                            (char *)wsn_path_step(node->topic, node->topic->count - 1U).at,
+                            node->topic);
     }
 
     bool is_final = false;

@@ -196,6 +196,7 @@ static wsn_dialect narrowest_dialect(const wsn_draft *draft)
 wsn_status wsn_path_reader_next(wsn_path_reader *reader, wsn_branch *out, wsn_error *err)
 {
     wsn_draft *draft = &out->draft;
+    draft->count = 0;
     out->from_any_level = false;
     WSN_TRY(read_root(reader, out, err));
     for (size_t levels = 1; skip(reader, '/'); levels++) {

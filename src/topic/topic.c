@@ -79,9 +79,13 @@ static size_t put_spelling(buffer *out, const wsn_draft *draft)
     return xmlns_at;
 }
 
-/* No URI has these, and a key or a start tag could not hold them as they are. */
+/* Whether a key can hold it as it is, and a start tag can bind a prefix to it. */
 static bool is_fit_for_key(wsn_span uri)
 {
+    if (wsn_span_is(uri, "http://www.w3.org/XML/1998/namespace") ||
+        wsn_span_is(uri, "http://www.w3.org/2000/xmlns/"))
+        return false;
+
     bool is_ascii = true;
     for (size_t i = 0; i < uri.length; i++) {
         guchar c = (guchar)uri.at[i];
@@ -106,7 +110,7 @@ wsn_status wsn_path_new(const wsn_draft *draft, wsn_path **out, wsn_error *err)
         const wsn_step *step = &draft->steps[i];
         if (!is_fit_for_key(step->uri))
             return wsn_fail(err, WSN_INVALID_TOPIC_EXPRESSION,
-                            "The namespace \"%.*s\" is not a URI, so no topic can be in it.",
+                            "No topic can be in \"%.*s\": it is not a URI, or it is XML's own.",
                             WSN_SPAN(step->uri));
         is_concrete &= *step->name.at != '*';
         put_qualifier(&text, step);

@@ -225,6 +225,7 @@ static const struct {
     { "?", WSN_INVALID_TOPIC_EXPRESSION, "placeholder" },
     { "orders/2027", WSN_INVALID_TOPIC_EXPRESSION, "a name is expected at \"2027\"" },
     { "{a\"b}c", WSN_INVALID_TOPIC_EXPRESSION, "not a URI" },
+    { "{http://www.w3.org/2000/xmlns/}a", WSN_INVALID_TOPIC_EXPRESSION, "XML's own" },
     { "two:a", WSN_INVALID_TOPIC_EXPRESSION, "set prefix.two" },
 };
 
