@@ -117,9 +117,9 @@ static const struct {
     { "/r//a/b", true },
     { "//a/@k = /r/@k", true },
     { "count(//a | /r) > 1", true },
-    { "count(a[contains(/r/big, 'y')])", false },
-    { "count(a[string-length(..) = 1])", false },
-    { "count(a[/r = 'y'])", false },
+    { "count(//a[contains(/r/big, 'y')])", false },
+    { "count(//a[/r/big[string-length() = 1]])", false },
+    { "count(//a[/r/big = 'xxy'])", false },
     { "contains(big, concat(substring(big, 500000), 'y'))", false },
     { "count(//a | //b)", false },
     { "//a/@k = //b", false },
@@ -132,8 +132,8 @@ static const struct {
 START_TEST(budget_bounds_the_work_and_nothing_is_printed)
 {
     g_autoptr(GString) text = repeat("<r k='1'><big>", "x", 1000000, "needle</big><c>");
-    g_autoptr(GString) comments = repeat(text->str, "<!---->", 50000, "</c>");
-    g_autoptr(GString) items = repeat(comments->str, "<a k='1'><b>2</b></a>", 40000, "</r>");
+    g_autoptr(GString) comments = repeat(text->str, "<!---->", 50000, "</c><list>");
+    g_autoptr(GString) items = repeat(comments->str, "<a k='1'><b>2</b></a>", 40000, "</list></r>");
     g_autoptr(xmlDoc) payload = topic_test_xml(items->str);
     g_autoptr(wsn_xpath) xpath = xpath_of(costs[_i].text), plain = xpath_of("big");
     FILE *printed = tmpfile();
