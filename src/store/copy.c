@@ -145,7 +145,7 @@ static wsn_status check_empty(wsn_store *store, wsn_error *err)
 wsn_status wsn_store_copy(const wsn_store_options *from, const wsn_store_options *to,
                           wsn_progress progress, wsn_error *err)
 {
-    if (!wsn_location_is_postgresql(to->location) || g_strcmp0(from->location, "sqlite") != 0)
+    if (!wsn_store_is_postgresql(to->location) || g_strcmp0(from->location, "sqlite") != 0)
         return wsn_fail(err, WSN_BAD_REQUEST,
                         "a store is copied from `store = sqlite` to a postgresql:// URI");
     g_autofree char *path = wsn_store_path(from->data_folder, from->realm);

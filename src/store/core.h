@@ -264,7 +264,6 @@ G_STATIC_ASSERT(sizeof(void *) >= sizeof(wsn_key));
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wsn_store, wsn_store_close)
 
-bool wsn_location_is_postgresql(const char *location);
 char *wsn_store_path(const char *folder, const char *realm);
 
 /* Until the thread is woken, `other_fd` (which may be -1) is readable, or the time is up.

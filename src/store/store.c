@@ -10,7 +10,7 @@
 #include "store/core.h"
 #include "store/schema.h"
 
-bool wsn_location_is_postgresql(const char *location)
+bool wsn_store_is_postgresql(const char *location)
 {
     return g_str_has_prefix(location, "postgresql://") || g_str_has_prefix(location, "postgres://");
 }
@@ -59,7 +59,7 @@ static wsn_status open_database(wsn_store *store, const char *folder, wsn_error 
         store->path = wsn_store_path(folder, store->realm);
         return open_sqlite(store, store->path, err);
     }
-    if (!wsn_location_is_postgresql(store->location))
+    if (!wsn_store_is_postgresql(store->location))
         return wsn_fail(err, WSN_BAD_CONFIG,
                         "`store` must be sqlite, memory or a postgresql:// URI");
 #ifdef WSN_WITH_POSTGRESQL

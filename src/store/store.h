@@ -124,6 +124,8 @@ typedef struct {
     wsn_log log;
 } wsn_store_options;
 
+bool wsn_store_is_postgresql(const char *location);
+
 /* Blocks. Creates or recovers the store; refuses one that is in use or has a later format. */
 wsn_status wsn_store_open(const wsn_store_options *options, wsn_store **out, wsn_error *err);
 
