@@ -7,11 +7,13 @@
 #include "config/findings.h"
 
 extern const ctl_command ctl_publish, ctl_listen, ctl_user;
+extern const ctl_command ctl_store;
 
 static const ctl_command *const commands[] = {
     &ctl_publish,
     &ctl_listen,
     &ctl_user,
+    &ctl_store,
 };
 
 /* The options that may come before the subcommand's name and take a value. */
