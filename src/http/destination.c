@@ -38,7 +38,7 @@ wsn_http_credentials wsn_destination_credentials(const wsn_destination *destinat
     if (!destination)
         return (wsn_http_credentials){ 0 };
 
-    bool in_envelope = destination->auth == WSN_AUTH_TOKEN;
+    bool in_envelope = destination->auth == WSN_AUTH_TOKEN || destination->auth == WSN_AUTH_EITHER;
     return (wsn_http_credentials){
         .user = in_envelope ? NULL : destination->user,
         .password = in_envelope ? NULL : destination->password,
@@ -75,8 +75,9 @@ static const char *find_mistake(const wsn_destination *destination, const char *
 {
     g_autoptr(GBytes) key = wsn_destination_signing_key(destination);
     bool is_webhook = has_scheme(address, "webhook+"), is_mqtt = has_scheme(address, "mqtt");
+    bool names_auth = destination->auth != WSN_AUTH_BASIC && destination->auth != WSN_AUTH_EITHER;
 
-    if (!destination->user && (destination->password || destination->auth != WSN_AUTH_BASIC))
+    if (!destination->user && (destination->password || names_auth))
         return "`password` and `auth` need a `user`";
     if (destination->secret && !key)
         return "`secret` must be whsec_ followed by base64, such as the output of "

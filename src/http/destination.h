@@ -7,6 +7,7 @@ typedef enum {
     WSN_AUTH_BASIC,  /* HTTP Basic, sent without being asked */
     WSN_AUTH_DIGEST, /* HTTP Digest */
     WSN_AUTH_TOKEN,  /* WS-Security UsernameToken with a password digest */
+    WSN_AUTH_EITHER, /* the token, or HTTP Digest once the peer asks for that: for cameras */
 } wsn_auth;
 
 /* Any string may be NULL. */

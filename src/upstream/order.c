@@ -74,13 +74,13 @@ static void place_topic(GPtrArray *orders, const wsn_pattern *topic)
     g_ptr_array_add(home->topics, wsn_pattern_ref(topic));
 }
 
-/* Only a file may have us subscribe somebody else. */
-static const char *other_consumer(const wsn_resource *registration)
+/* Only a file may have us subscribe somebody else, or call a camera. */
+static const char *standing_attribute(const wsn_resource *registration, const char *name)
 {
     if (registration->origin != WSN_FROM_FILE)
         return NULL;
     for (char **attribute = registration->attributes; attribute && *attribute; attribute += 2) {
-        if (g_str_equal(attribute[0], WSN_ATTRIBUTE_CONSUMER))
+        if (g_str_equal(attribute[0], name))
             return attribute[1];
     }
     return NULL;
@@ -88,11 +88,17 @@ static const char *other_consumer(const wsn_resource *registration)
 
 static void address_order(wsn_order *order, wsn_realm *realm, const wsn_resource *registration)
 {
-    const char *other = other_consumer(registration), *url = wsn_realm_url(realm);
+    const char *other = standing_attribute(registration, WSN_ATTRIBUTE_CONSUMER);
+    const char *collect = standing_attribute(registration, WSN_ATTRIBUTE_COLLECT);
+    const char *url = wsn_realm_url(realm);
+
+    if (collect)
+        order->supply =
+            g_str_equal(collect, "push") ? WSN_FROM_PUSHING_CAMERA : WSN_FROM_PULLED_CAMERA;
     order->is_for_us = !other;
     if (other)
         order->consumer = g_strdup(other);
-    else if (url && *url)
+    else if (url && *url && order->supply != WSN_FROM_PULLED_CAMERA)
         order->consumer = g_strdup_printf("%s/" WSN_PUBLISH_FOLDER "/%s", url,
                                           wsn_id_format(&registration->secret).text);
 }
@@ -100,9 +106,9 @@ static void address_order(wsn_order *order, wsn_realm *realm, const wsn_resource
 static char *terms_of(const wsn_order *order, const wsn_resource *registration)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s\n%s\n%d %d\n", registration->peer.address,
+    g_string_printf(text, "%s\n%s\n%d %d %d\n", registration->peer.address,
                     order->consumer ? order->consumer : "", registration->soap_version,
-                    registration->raw);
+                    registration->raw, order->supply);
     for (guint i = 0; i < order->filters->len; i++) {
         const wsn_filter *filter = &g_array_index(order->filters, wsn_filter, i);
         g_string_append_printf(text, "%d", filter->kind);

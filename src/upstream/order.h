@@ -6,10 +6,20 @@
 /* Of a standing registration's attributes: whom it subscribes for, if not for this broker. */
 #define WSN_ATTRIBUTE_CONSUMER "consumerReference"
 
+/* Of a standing registration's attributes, if its producer is a camera: `pull` or `push`. */
+#define WSN_ATTRIBUTE_COLLECT "collect"
+
+typedef enum {
+    WSN_FROM_PRODUCER,
+    WSN_FROM_PUSHING_CAMERA,
+    WSN_FROM_PULLED_CAMERA,
+} wsn_supply;
+
 typedef struct {
+    wsn_supply supply;
     GPtrArray *topics; /* wsn_pattern: those of the registration that it covers */
     GArray *filters;   /* wsn_filter */
-    char *consumer;    /* NULL if that is this broker, and it has no address */
+    char *consumer;    /* NULL if that is this broker, and it pulls or has no address */
     bool is_for_us;
     char *terms; /* changes with anything that Subscribe says, and reveals none of it */
 } wsn_order;

@@ -207,3 +207,11 @@ wsn_resource *wsn_upstream_draft(const char *entry, const char *producer, const 
     draft->attributes = g_strdupv((char *[]){ WSN_ATTRIBUTE_CONSUMER, (char *)consumer, NULL });
     return draft;
 }
+
+wsn_resource *wsn_upstream_camera_draft(const char *entry, const char *device, bool pushes)
+{
+    wsn_resource *draft = wsn_upstream_draft(entry, device, NULL);
+    draft->attributes =
+        g_strdupv((char *[]){ WSN_ATTRIBUTE_COLLECT, pushes ? "push" : "pull", NULL });
+    return draft;
+}

@@ -39,3 +39,6 @@ void wsn_upstream_free(wsn_upstream *upstream);
  * `consumer` is NULL for this broker. The caller adds the topic (wsn_resource_adopt_topic()), and
  * may set `soap_version`, a `selector` that holds the topic with further filters, and `raw`. */
 wsn_resource *wsn_upstream_draft(const char *entry, const char *producer, const char *consumer);
+
+/* The same for an ONVIF device, whose messages come to this broker stamped with its address. */
+wsn_resource *wsn_upstream_camera_draft(const char *entry, const char *device, bool pushes);
