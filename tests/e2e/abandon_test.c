@@ -22,7 +22,8 @@ static const char *neglected(const test_daemon *wsnd, neglect how)
     return how == UNREAD ? consumer : subscription;
 }
 
-static const char *ten_kib(int n)
+/* With its bindings, a little over 10 KB. */
+static const char *padded(int n)
 {
     return test_text("<t:n pad='%s'>%d</t:n>", test_repeat("x", 9000), n);
 }
@@ -69,11 +70,11 @@ START_TEST(a_clients_resource_ends_at_its_quota_after_a_warning)
     test_daemon *wsnd = daemon_start(QUICK_RETRIES, QUOTA);
     const char *address = neglected(wsnd, (neglect)_i);
     for (int n = 1; n <= 9; n++)
-        publish(wsnd, "news", ten_kib(n));
+        publish(wsnd, "news", padded(n));
     daemon_await_log(wsnd, "80%");
     ck_assert(resource_exists(address));
     for (int n = 10; n <= 11; n++)
-        publish(wsnd, "news", ten_kib(n));
+        publish(wsnd, "news", padded(n));
     await_end(address);
     daemon_await_log(wsnd, "backlog.max_bytes");
     assert_contains(dead_payloads(wsnd), numbers(1, 10));
@@ -86,7 +87,7 @@ START_TEST(a_full_standing_subscription_refuses_its_publishers_until_it_drains)
     test_daemon *wsnd = with_standing(daemon_new(QUICK_RETRIES, QUOTA), consumer, "");
     int accepted = 0;
     const wire *reply;
-    WAIT_UNTIL((reply = call(wsnd->broker, notify_body("news", ten_kib(accepted + 1))))->status !=
+    WAIT_UNTIL((reply = call(wsnd->broker, notify_body("news", padded(accepted + 1))))->status !=
                        202 ||
                    !++accepted,
                "a refusal");
@@ -95,10 +96,10 @@ START_TEST(a_full_standing_subscription_refuses_its_publishers_until_it_drains)
     assert_fault(reply, NULL, "billing");
     publish_numbers(wsnd, "other", 0, 0);
     daemon_crash_and_restart(wsnd);
-    assert_retryable(call(wsnd->broker, notify_body("news", ten_kib(0))));
+    assert_retryable(call(wsnd->broker, notify_body("news", padded(0))));
 
     peer_up(consumer);
-    publish_patiently(wsnd, "news", ten_kib(accepted + 1));
+    publish_patiently(wsnd, "news", padded(accepted + 1));
     assert_payloads(consumer, numbers(1, accepted + 1));
 }
 END_TEST
@@ -109,7 +110,7 @@ START_TEST(drop_oldest_keeps_the_newest_and_says_so)
     test_daemon *wsnd =
         with_standing(daemon_new(QUICK_RETRIES, QUOTA), consumer, "billing.overflow=drop-oldest");
     for (int n = 1; n <= 40; n++)
-        publish(wsnd, "news", ten_kib(n));
+        publish(wsnd, "news", padded(n));
     daemon_await_log(wsnd, "drop-oldest");
     peer_up(consumer);
     WAIT_UNTIL(g_str_has_suffix(peer_payloads(consumer), " 40"), "the newest message");

@@ -15,6 +15,21 @@ const char *pull(const char *pull_point, const char *body)
     return xpath_all(call_ok(pull_point, body), "//wsnt:NotificationMessage/wsnt:Message/*");
 }
 
+static size_t pull_onto(const char *pull_point, GString *text)
+{
+    const char *more = pull(pull_point, GET_MESSAGES);
+    g_string_append_printf(text, "%s%s", text->len && *more ? " " : "", more);
+    return text->len;
+}
+
+void assert_pulled_in_time(const char *pull_point, const char *expected)
+{
+    g_autoptr(GString) got = g_string_new(NULL);
+    WAIT_UNTIL(pull_onto(pull_point, got) >= strlen(expected), "\"%s\" after \"%s\"", expected,
+               got->str);
+    ck_assert_str_eq(got->str, expected);
+}
+
 const char *register_publisher(const test_daemon *wsnd, const char *body)
 {
     return xpath(call_ok(wsnd->broker, body), "//br:PublisherRegistrationReference/wsa:Address");

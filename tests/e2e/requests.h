@@ -37,6 +37,9 @@ test_daemon *with_plant_topics(test_daemon *wsnd);
 /* Sends a GetMessages, and returns the text of each payload, joined by blanks. */
 const char *pull(const char *pull_point, const char *body);
 
+/* Pulls until it has as much as `expected`, and compares. */
+void assert_pulled_in_time(const char *pull_point, const char *expected);
+
 /* Returns the address of a new registration. */
 const char *register_publisher(const test_daemon *wsnd, const char *body);
 

@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <unistd.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     SHOWN_BYTES = 3000
