@@ -128,7 +128,7 @@ char *client_call(client *pool, const char *path, const char *body)
 
 char *reference_path(const char *reply)
 {
-    const char *address = strstr(reply, "Address>http");
+    const char *address = strstr(reply, "://127.0.0.1");
     const char *path = address ? strstr(address, "/wsn/") : NULL;
     if (!path)
         die("this reply has no address: %s", reply);
