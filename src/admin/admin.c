@@ -45,11 +45,15 @@ wsn_status wsn_admin_start(wsn_admin *admin, wsn_realm *const *realms, size_t re
     wsn_meters_start(admin->meters, realms, realm_count);
     wsn_events_start(admin->events, kernel);
     WSN_TRY(wsn_admin_load_token(admin, err));
+    wsn_admin_leave_url(admin, listeners[listener_count - 1]);
     return wsn_jobs_start(admin->jobs, err);
 }
 
 void wsn_admin_stop(wsn_admin *admin)
 {
+    /* Not on a second call, when the data folder may be another broker's. */
+    if (admin->workers)
+        wsn_admin_leave_url(admin, NULL);
     g_clear_pointer(&admin->workers, wsn_workers_free);
     wsn_jobs_stop(admin->jobs);
     wsn_events_stop(admin->events);

@@ -11,6 +11,9 @@ typedef struct wsn_admin wsn_admin;
 /* The file in the data folder that holds the API's token. */
 #define WSN_ADMIN_TOKEN_FILE "admin.token"
 
+/* The one that holds the URL of admin.listen, for as long as that listens. */
+#define WSN_ADMIN_URL_FILE "admin.url"
+
 /* A TopicSet document with the topics of the broker's own events, for the kernel realm. */
 extern const char wsn_admin_event_topics[];
 
@@ -38,7 +41,7 @@ wsn_observer wsn_admin_observer(wsn_admin *admin);
 
 /* Once the realms are open, so that the data folder is ours, and before they or the listeners
  * start. The first realm is the default, and keeps the jobs. It writes the token if there is none.
- * `listeners` may hold NULLs. */
+ * `listeners` may hold NULLs; the last is admin.listen. */
 wsn_status wsn_admin_start(wsn_admin *admin, wsn_realm *const *realms, size_t realm_count,
                            wsn_realm *kernel, wsn_listener *const *listeners, size_t listener_count,
                            wsn_error *err);

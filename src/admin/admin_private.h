@@ -6,6 +6,7 @@
 #include "admin/admin.h"
 #include "admin/events.h"
 #include "admin/meters.h"
+#include "store/archive.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
@@ -41,10 +42,15 @@ wsn_status wsn_admin_resource(const wsn_admin *admin, const char *id_or_name, ws
 wsn_status wsn_admin_dead_label(const wsn_admin *admin, const char *id_or_name, char **label,
                                 wsn_error *err);
 
-/* The topic that an operator wrote, with the realm's prefixes or as {uri}name. */
-wsn_status wsn_admin_topic(wsn_realm *realm, const char *text, wsn_topic **out, wsn_error *err);
+/* A stored message of any realm, and what became of it. */
+wsn_status wsn_admin_trace(const wsn_admin *admin, const char *message_id, wsn_realm **realm,
+                           wsn_trace **out, wsn_error *err);
 
-/* A dateTime, or a duration such as PT1H that counts back from now. */
+/* The topic that an operator wrote, as {uri}name or with a prefix of `realm` or else of another. */
+wsn_status wsn_admin_topic(const wsn_admin *admin, wsn_realm *realm, const char *text,
+                           wsn_topic **out, wsn_error *err);
+
+/* A dateTime, or a duration such as PT1H or 1h that counts back from now. */
 wsn_status wsn_admin_time(const char *text, int64_t *time_ms, wsn_error *err);
 
 /* Fails, with the cause, while some realm refuses publications. */
@@ -52,6 +58,9 @@ wsn_status wsn_admin_check_ready(const wsn_admin *admin, wsn_error *err);
 
 /* token.c */
 wsn_status wsn_admin_load_token(wsn_admin *admin, wsn_error *err);
+
+/* Tells wsnctl where the token is good. NULL withdraws that. */
+void wsn_admin_leave_url(const wsn_admin *admin, const wsn_listener *listener);
 
 /* Sets `*owner`, which is borrowed, to who calls: WSN_TOKEN_OWNER, or a user who may
  * manage everything. Blocks. */

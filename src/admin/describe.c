@@ -20,8 +20,11 @@ json_t *wsn_describe_id(const wsn_id *id)
 
 json_t *wsn_describe_address(const char *address)
 {
-    g_autofree char *shown = address ? wsn_text_without_passwords(address) : NULL;
-    return shown ? json_string(shown) : json_null();
+    if (!address)
+        return json_null();
+    g_autofree char *printable = wsn_text_printable(address);
+    g_autofree char *shown = wsn_text_without_passwords(printable);
+    return json_string(shown);
 }
 
 const char *wsn_describe_state(const wsn_resource *resource, const wsn_queue_state *state)
@@ -64,13 +67,12 @@ static json_t *describe_filters(const wsn_resource *resource)
 
 static json_t *describe_queue(const wsn_resource *resource, const wsn_queue_state *state)
 {
-    g_autofree char *error = state->last_error ? wsn_text_printable(state->last_error) : NULL;
     return json_pack("{sssIsIsososososb}", "state", wsn_describe_state(resource, state), "backlog",
                      (json_int_t)state->count, "backlog_bytes", (json_int_t)state->bytes, "oldest",
                      wsn_describe_time(state->oldest_ms), "failing_since",
                      wsn_describe_time(state->failing_since_ms), "last_error",
-                     wsn_describe_address(error), "last_read", wsn_describe_time(state->read_ms),
-                     "full", resource->is_full);
+                     wsn_describe_address(state->last_error), "last_read",
+                     wsn_describe_time(state->read_ms), "full", resource->is_full);
 }
 
 json_t *wsn_describe_resource(wsn_realm *realm, const wsn_resource *resource,
@@ -115,6 +117,16 @@ json_t *wsn_describe_message(const wsn_message *message, bool is_whole)
                      (size_t)(end - message->payload));
 }
 
+json_t *wsn_describe_publication(wsn_realm *realm, const wsn_publication *publication,
+                                 bool is_whole)
+{
+    json_t *object = wsn_describe_message(publication->message, is_whole);
+    json_object_update_new(object, json_pack("{sssIsI}", "realm", wsn_realm_name(realm), "position",
+                                             (json_int_t)publication->position, "recipients",
+                                             (json_int_t)publication->recipient_count));
+    return object;
+}
+
 void wsn_describe_label(json_t *object, const char *label)
 {
     g_auto(GStrv) parts = g_strsplit(label ? label : "", " ", 2);
@@ -124,11 +136,10 @@ void wsn_describe_label(json_t *object, const char *label)
 
 json_t *wsn_describe_dead_letter(wsn_realm *realm, const wsn_dead_letter *letter, bool is_whole)
 {
-    g_autofree char *reason = wsn_text_printable(letter->reason);
-    json_t *object = json_pack("{sIsssososo}", "id", (json_int_t)letter->id, "realm",
-                               wsn_realm_name(realm), "reason", wsn_describe_address(reason),
-                               "buried", wsn_describe_time(letter->buried_ms), "message",
-                               wsn_describe_message(letter->message, is_whole));
+    json_t *object = json_pack(
+        "{sIsssososo}", "id", (json_int_t)letter->id, "realm", wsn_realm_name(realm), "reason",
+        wsn_describe_address(letter->reason), "buried", wsn_describe_time(letter->buried_ms),
+        "message", wsn_describe_message(letter->message, is_whole));
     wsn_describe_label(object, letter->label);
     return object;
 }

@@ -22,6 +22,8 @@ json_t *wsn_describe_resource(wsn_realm *realm, const wsn_resource *resource,
 
 /* With the payload if `is_whole`, else with its first few hundred bytes. */
 json_t *wsn_describe_message(const wsn_message *message, bool is_whole);
+json_t *wsn_describe_publication(wsn_realm *realm, const wsn_publication *publication,
+                                 bool is_whole);
 json_t *wsn_describe_dead_letter(wsn_realm *realm, const wsn_dead_letter *letter, bool is_whole);
 
 /* Adds `resource` and `consumer` to `object`, from a queue's label, which may be NULL. */

@@ -191,10 +191,13 @@ wsn_status wsn_inquiry_history(const wsn_inquiry *request, wsn_realm *realm,
 {
     WSN_TRY(wsn_inquiry_time(request, "since", &selection->since_ms, err));
     WSN_TRY(wsn_inquiry_time(request, "until", &selection->until_ms, err));
+    /* To the store, 0 would mean no end. */
+    if (wsn_inquiry_text(request, "until"))
+        selection->until_ms = MAX(selection->until_ms, 1);
     WSN_TRY(wsn_inquiry_flag(request, "unmatched", &selection->only_unmatched, err));
     if (!wsn_inquiry_text(request, "topic"))
         return WSN_OK;
-    WSN_TRY(wsn_admin_topic(realm, wsn_inquiry_text(request, "topic"), topic, err));
+    WSN_TRY(wsn_admin_topic(request->admin, realm, wsn_inquiry_text(request, "topic"), topic, err));
     selection->topic = wsn_topic_key(*topic);
     return WSN_OK;
 }

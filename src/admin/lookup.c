@@ -75,17 +75,68 @@ wsn_status wsn_admin_dead_label(const wsn_admin *admin, const char *id_or_name, 
     return WSN_OK;
 }
 
-wsn_status wsn_admin_topic(wsn_realm *realm, const char *text, wsn_topic **out, wsn_error *err)
+wsn_status wsn_admin_trace(const wsn_admin *admin, const char *message_id, wsn_realm **realm,
+                           wsn_trace **out, wsn_error *err)
+{
+    wsn_id id;
+    if (!wsn_id_parse(message_id +
+                          (g_str_has_prefix(message_id, "urn:uuid:") ? strlen("urn:uuid:") : 0),
+                      &id))
+        return wsn_fail(err, WSN_BAD_REQUEST, "\"%.80s\" is not a message id, which is a UUID",
+                        message_id);
+    for (guint i = 0; i < admin->realms->len; i++) {
+        *realm = admin->realms->pdata[i];
+        wsn_status status = wsn_archive_trace(wsn_realm_store(*realm), &id, out, err);
+        if (status == WSN_OK || err->reason != WSN_RESOURCE_UNKNOWN)
+            return status;
+    }
+    return wsn_fail(err, WSN_RESOURCE_UNKNOWN,
+                    "no stored message has the id %s: it was never accepted, or nothing holds it "
+                    "and it has left the history",
+                    message_id);
+}
+
+static wsn_status parse_topic(wsn_realm *realm, const char *text, wsn_topic **out, wsn_error *err)
 {
     g_autoptr(wsn_expression) expression = wsn_expression_new(NULL, text);
     g_autoptr(wsn_topic_set) set = wsn_realm_ref_topic_set(realm);
     return wsn_topic_parse(expression, set, out, err);
 }
 
+wsn_status wsn_admin_topic(const wsn_admin *admin, wsn_realm *realm, const char *text,
+                           wsn_topic **out, wsn_error *err)
+{
+    wsn_status status = parse_topic(realm, text, out, err);
+    for (guint i = 0; i < admin->realms->len && status != WSN_OK; i++) {
+        wsn_error ignored;
+        if (parse_topic(admin->realms->pdata[i], text, out, &ignored) == WSN_OK)
+            return WSN_OK;
+    }
+    return status;
+}
+
+/* The xsd:duration that goes as far back as `text` says, or NULL if that is no duration. */
+static char *as_backward_duration(const char *text)
+{
+    if (text[0] == 'P')
+        return g_strconcat("-", text, NULL);
+    int digits = (int)strspn(text, "0123456789");
+    const char *unit = text + digits;
+    if (digits == 0 || strlen(unit) != 1 || !strchr("smhd", *unit))
+        return NULL;
+    return g_strdup_printf("-P%s%.*s%c", *unit == 'd' ? "" : "T", digits, text,
+                           g_ascii_toupper(*unit));
+}
+
 wsn_status wsn_admin_time(const char *text, int64_t *time_ms, wsn_error *err)
 {
-    if (text[0] != 'P')
-        return wsn_time_parse(text, time_ms, err);
-    g_autofree char *backwards = g_strconcat("-", text, NULL);
-    return wsn_time_add_duration(wsn_wall_ms(), backwards, time_ms, err);
+    g_autofree char *duration = as_backward_duration(text);
+    if (duration)
+        return wsn_time_add_duration(wsn_wall_ms(), duration, time_ms, err);
+    if (wsn_time_parse(text, time_ms, err) == WSN_OK)
+        return WSN_OK;
+    return wsn_fail(err, WSN_BAD_REQUEST,
+                    "\"%.80s\" is neither a time such as 2026-05-01T09:30:00Z nor an age such as "
+                    "30s, 15m, 2h or 7d",
+                    text);
 }

@@ -75,12 +75,8 @@ static wsn_status page_history(wsn_inquiry *request, wsn_paging *paging, wsn_err
             return WSN_OK;
         for (guint i = 0; i < found->len; i++) {
             const wsn_publication *publication = &g_array_index(found, wsn_publication, i);
-            json_t *item = wsn_describe_message(publication->message, false);
-            json_object_update_new(item, json_pack("{sssIsI}", "realm",
-                                                   wsn_realm_name(paging->realm), "position",
-                                                   (json_int_t)publication->position, "recipients",
-                                                   (json_int_t)publication->recipient_count));
-            json_array_append_new(paging->items, item);
+            json_array_append_new(paging->items,
+                                  wsn_describe_publication(paging->realm, publication, false));
             selection.before = publication->position;
         }
     }
@@ -146,21 +142,8 @@ static wsn_status show_trace(wsn_inquiry *request, wsn_realm *realm, const wsn_t
 
 wsn_status wsn_route_trace(wsn_inquiry *request, wsn_error *err)
 {
-    const char *text = request->argument;
-    wsn_id id;
-    if (!wsn_id_parse(text + (g_str_has_prefix(text, "urn:uuid:") ? strlen("urn:uuid:") : 0), &id))
-        return wsn_fail(err, WSN_BAD_REQUEST, "\"%.80s\" is not a message id, which is a UUID",
-                        text);
-    for (guint i = 0; i < request->admin->realms->len; i++) {
-        wsn_realm *realm = request->admin->realms->pdata[i];
-        g_autoptr(wsn_trace) trace = NULL;
-        if (wsn_archive_trace(wsn_realm_store(realm), &id, &trace, err) == WSN_OK)
-            return show_trace(request, realm, trace, err);
-        if (err->reason != WSN_RESOURCE_UNKNOWN)
-            return wsn_error_status(err);
-    }
-    return wsn_fail(err, WSN_RESOURCE_UNKNOWN,
-                    "no stored message has the id %s: it was never accepted, or nothing holds it "
-                    "and it has left the history",
-                    text);
+    wsn_realm *realm = NULL;
+    g_autoptr(wsn_trace) trace = NULL;
+    WSN_TRY(wsn_admin_trace(request->admin, request->argument, &realm, &trace, err));
+    return show_trace(request, realm, trace, err);
 }

@@ -82,6 +82,28 @@ static wsn_status explain(void *context, const wsn_notification *notification,
     return WSN_OK;
 }
 
+static wsn_status explain_stored(const wsn_admin *admin, const char *id, explaining *job,
+                                 wsn_error *err)
+{
+    wsn_realm *realm = NULL;
+    g_autoptr(wsn_trace) trace = NULL;
+    WSN_TRY(wsn_admin_trace(admin, id, &realm, &trace, err));
+    if (job->only && job->realm != realm)
+        return wsn_fail(err, WSN_BAD_REQUEST,
+                        "the message was published in the realm %s, and the subscription is in %s",
+                        wsn_realm_name(realm), wsn_realm_name(job->realm));
+    job->realm = realm;
+    const wsn_message *message = trace->message;
+    g_autoptr(wsn_expression) topic =
+        message->topic ? wsn_expression_new(NULL, message->topic) : NULL;
+    return explain(job,
+                   &(wsn_notification){ .topic = topic,
+                                        .payload = message->payload,
+                                        .payload_bytes = message->payload_bytes,
+                                        .producer = message->producer },
+                   err);
+}
+
 wsn_status wsn_route_explain(wsn_inquiry *request, wsn_error *err)
 {
     g_autoptr(json_t) messages = json_array();
@@ -94,8 +116,10 @@ wsn_status wsn_route_explain(wsn_inquiry *request, wsn_error *err)
                                    &job.realm, &only, err));
     job.only = only;
 
-    WSN_TRY(wsn_endpoint_read_notify(request->exchange->body, request->exchange->body_bytes,
-                                     explain, &job, err));
+    const char *stored = wsn_inquiry_text(request, "message");
+    WSN_TRY(stored ? explain_stored(request->admin, stored, &job, err)
+                   : wsn_endpoint_read_notify(request->exchange->body,
+                                              request->exchange->body_bytes, explain, &job, err));
     request->result = json_pack("{sssO}", "realm", wsn_realm_name(job.realm), "messages", messages);
     return WSN_OK;
 }

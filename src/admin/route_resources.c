@@ -190,6 +190,8 @@ static void move_it(const wsn_inquiry *request, wsn_realm *realm, const wsn_id *
 
 wsn_status wsn_route_delete(wsn_inquiry *request, wsn_error *err)
 {
+    bool unused = false;
+    WSN_TRY(wsn_inquiry_flag(request, "discard", &unused, err));
     return act(request, "deleted", end_it, err);
 }
 

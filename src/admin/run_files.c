@@ -29,14 +29,24 @@ static wsn_status export_letters(wsn_run *run, wsn_realm *realm, const GArray *p
     return WSN_OK;
 }
 
-static wsn_status export_messages(wsn_run *run, wsn_realm *realm G_GNUC_UNUSED, const GArray *page,
-                                  void *file, wsn_error *err)
+static wsn_status export_messages(wsn_run *run, wsn_realm *realm, const GArray *page, void *file,
+                                  wsn_error *err)
 {
     for (guint i = 0; i < page->len; i++)
         WSN_TRY(write_line(
-            run, file, wsn_describe_message(g_array_index(page, wsn_publication, i).message, true),
-            err));
+            run, file,
+            wsn_describe_publication(realm, &g_array_index(page, wsn_publication, i), true), err));
     return WSN_OK;
+}
+
+static wsn_status export_dead_of(wsn_run *run, wsn_realm *realm, wsn_error *err)
+{
+    return wsn_run_over_dead(run, realm, export_letters, run->output, err);
+}
+
+static wsn_status export_history_of(wsn_run *run, wsn_realm *realm, wsn_error *err)
+{
+    return wsn_run_over_history(run, realm, export_messages, run->output, err);
 }
 
 wsn_status wsn_run_export(wsn_run *run, wsn_error *err)
@@ -52,19 +62,17 @@ wsn_status wsn_run_export(wsn_run *run, wsn_error *err)
             return wsn_fail(err, WSN_BAD_REQUEST, "an export of %s cannot select by \"%s\"", what,
                             *name);
 
-    wsn_realm *realm = NULL;
     g_autofree char *name = g_strconcat(what, ".jsonl", NULL);
     g_autofree char *path = NULL;
-    WSN_TRY(wsn_inquiry_realm(&run->asked, &realm, err));
     WSN_TRY(wsn_run_path(run, name, &path, err));
-    FILE *file = fopen(path, "we");
-    if (!file)
+    run->output = fopen(path, "we");
+    if (!run->output)
         return fail_to_write(err);
 
     wsn_run_count(run, "exported", 0);
-    wsn_status status = takes_dead ? wsn_run_over_dead(run, realm, export_letters, file, err)
-                                   : wsn_run_over_history(run, realm, export_messages, file, err);
-    if (fclose(file) != 0 && status == WSN_OK)
+    wsn_status status =
+        wsn_run_in_realms(run, takes_dead ? export_dead_of : export_history_of, err);
+    if (fclose(run->output) != 0 && status == WSN_OK)
         status = fail_to_write(err);
     wsn_run_add_file(run, path, "application/jsonl");
     return status;

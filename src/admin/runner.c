@@ -49,6 +49,9 @@ wsn_status wsn_run_check(const json_t *parameters, wsn_error *err)
         if (strcmp(name, "job") != 0 && !g_strv_contains((const char *const *)known, name))
             return wsn_fail(err, WSN_BAD_REQUEST, "%s has no parameter \"%.80s\"; it takes: %s",
                             kind->name, name, kind->parameters);
+        /* Taken for absent, a script's unset variable would widen a purge. */
+        if (!*wsn_job_text(parameters, name))
+            return wsn_fail(err, WSN_BAD_REQUEST, "the parameter \"%s\" is empty", name);
     }
     return WSN_OK;
 }
@@ -159,10 +162,22 @@ static wsn_status carry_out(wsn_run *run, const json_t *job, wsn_error *err)
     return kind_of(parameters)->run(run, err);
 }
 
+/* Waits out a failing store, or the job would be EXECUTING for ever. */
+static wsn_status record_end(const wsn_run *run, json_t *changes, wsn_error *err)
+{
+    wsn_jobs *jobs = run->asked.admin->jobs;
+    for (;; g_usleep(REPORT_INTERVAL_MS * G_TIME_SPAN_MILLISECOND)) {
+        wsn_status status =
+            wsn_jobs_update(jobs, run->id, "QUEUED EXECUTING", json_incref(changes), err);
+        if (status != WSN_UNAVAILABLE || wsn_jobs_are_stopping(jobs))
+            return status;
+    }
+}
+
 static void conclude(wsn_run *run, const json_t *job, const wsn_error *failure)
 {
     wsn_admin *admin = run->asked.admin;
-    json_t *changes = state_of(run);
+    g_autoptr(json_t) changes = state_of(run);
     json_object_update_new(changes,
                            json_pack("{sssIss?sb}", "phase",
                                      !failure          ? "COMPLETED"
@@ -172,7 +187,7 @@ static void conclude(wsn_run *run, const json_t *job, const wsn_error *failure)
                                      failure ? failure->text : NULL, "is_transient",
                                      failure && wsn_error_status(failure) == WSN_UNAVAILABLE));
     wsn_error err;
-    wsn_status status = wsn_jobs_update(admin->jobs, run->id, "QUEUED EXECUTING", changes, &err);
+    wsn_status status = record_end(run, changes, &err);
     /* An aborted job keeps what it achieved. */
     if (status != WSN_OK && err.reason == WSN_FORBIDDEN)
         status = wsn_jobs_update(admin->jobs, run->id, NULL, state_of(run), &err);

@@ -9,6 +9,7 @@ typedef struct {
     int64_t done, total;
     json_t *summary; /* counts, by name */
     json_t *files;
+    FILE *output; /* of an export */
     int64_t deadline_ms, next_report_ms;
     bool is_overdue;
 } wsn_run;

@@ -1,4 +1,5 @@
 /* Who may use the admin API. */
+#include <glib/gstdio.h>
 #include <openssl/crypto.h>
 #include <string.h>
 
@@ -33,6 +34,26 @@ wsn_status wsn_admin_load_token(wsn_admin *admin, wsn_error *err)
     if (!g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, &error))
         return wsn_fail(err, WSN_BAD_CONFIG, "cannot write the admin token: %s", error->message);
     return WSN_OK;
+}
+
+void wsn_admin_leave_url(const wsn_admin *admin, const wsn_listener *listener)
+{
+    if (!admin->token)
+        return;
+    g_autofree char *path = g_build_filename(admin->parts.data_folder, WSN_ADMIN_URL_FILE, NULL);
+    if (!listener) {
+        g_unlink(path);
+        return;
+    }
+    g_autoptr(GString) line = g_string_new(wsn_listener_url(listener));
+    g_string_replace(line, "//0.0.0.0:", "//127.0.0.1:", 1);
+    g_string_replace(line, "//[::]:", "//[::1]:", 1);
+    g_string_append_c(line, '\n');
+    /* A full disk must not keep the broker from starting, and wsnctl has --admin. */
+    g_autoptr(GError) error = NULL;
+    if (!g_file_set_contents_full(path, line->str, -1, G_FILE_SET_CONTENTS_NONE, 0600, &error))
+        wsn_log_write(&admin->parts.log, WSN_LOG_WARNING, "wsnctl will need --admin: %s",
+                      error->message);
 }
 
 static wsn_status ask_for_token(const char *problem, wsn_error *err)

@@ -18,6 +18,9 @@ bool wsn_uws_may_see(const wsn_inquiry *request, const json_t *job);
 
 void wsn_uws_redirect(wsn_inquiry *request, const char *url);
 
+/* A job for `format=json`. */
+json_t *wsn_uws_describe(const json_t *job);
+
 /* Documents. `url` is the job's own, or the list's. */
 void wsn_uws_append_job(GString *out, const json_t *job, const char *url);
 void wsn_uws_append_parameters(GString *out, const json_t *job);

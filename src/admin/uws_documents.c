@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "admin/describe.h"
 #include "admin/uws.h"
 #include "base/names.h"
 
@@ -109,4 +110,23 @@ void wsn_uws_append_list(GString *out, const GPtrArray *jobs, const char *url)
         g_string_append(out, "</uws:jobref>\n");
     }
     g_string_append(out, "</uws:jobs>\n");
+}
+
+json_t *wsn_uws_describe(const json_t *job)
+{
+    static const char *const copied[] = { "id",    "run_id",       "owner",   "phase",
+                                          "node",  "parameters",   "done",    "total",
+                                          "error", "is_transient", "summary", "files" };
+    static const char *const times[] = { "created", "started", "ended", "destruction" };
+    json_t *object =
+        json_pack("{ss}", "job", wsn_job_text(json_object_get(job, "parameters"), "job"));
+    for (size_t i = 0; i < G_N_ELEMENTS(copied); i++) {
+        json_t *value = json_object_get(job, copied[i]);
+        json_object_set(object, copied[i], value ? value : json_null());
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
+        g_autofree char *member = g_strconcat(times[i], "_ms", NULL);
+        json_object_set_new(object, times[i], wsn_describe_time(wsn_job_number(job, member)));
+    }
+    return object;
 }

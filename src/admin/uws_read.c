@@ -42,6 +42,11 @@ static void reply_xml(wsn_inquiry *request, const GString *document)
                       document->len);
 }
 
+static bool wants_json(const wsn_inquiry *request)
+{
+    return g_strcmp0(wsn_inquiry_text(request, "format"), "json") == 0;
+}
+
 wsn_status wsn_route_list_jobs(wsn_inquiry *request, wsn_error *err)
 {
     int64_t after_ms = INT64_MIN, last = INT64_MAX;
@@ -55,6 +60,13 @@ wsn_status wsn_route_list_jobs(wsn_inquiry *request, wsn_error *err)
             wsn_job_is_in(job, wsn_inquiry_text(request, "phase")) &&
             wsn_job_number(job, "created_ms") > after_ms)
             g_ptr_array_add(chosen, job);
+    }
+    if (wants_json(request)) {
+        json_t *items = json_array();
+        for (guint i = 0; i < chosen->len; i++)
+            json_array_append_new(items, wsn_uws_describe(chosen->pdata[i]));
+        request->result = json_pack("{so}", "items", items);
+        return WSN_OK;
     }
     g_autofree char *url = wsn_uws_url(request, NULL);
     g_autoptr(GString) document = g_string_new(NULL);
@@ -144,7 +156,9 @@ wsn_status wsn_route_read_job(wsn_inquiry *request, wsn_error *err)
     } else {
         return wsn_fail(err, WSN_RESOURCE_UNKNOWN, "a job has no part \"%.80s\"", part);
     }
-    if (!holds)
+    if (!holds && !*part && wants_json(request))
+        request->result = wsn_uws_describe(job);
+    else if (!holds)
         reply_xml(request, document);
     return WSN_OK;
 }

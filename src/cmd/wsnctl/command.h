@@ -25,6 +25,9 @@ struct ctl_command {
     int (*run)(const ctl_command *command, char **arguments);
 };
 
+/* All of them; it ends with NULL. */
+extern const ctl_command *const ctl_commands[];
+
 /* Reads the options of `tables` (each ends with zeros; the list ends with NULL), and returns the
  * operands, for g_strfreev(). If something is wrong, or there are not `min` to `max` operands, it
  * says so and returns NULL. With --help it prints that and exits. */

@@ -3,28 +3,45 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cmd/wsnctl/command.h"
+#include "cmd/wsnctl/admin.h"
 #include "config/findings.h"
 
-extern const ctl_command ctl_publish, ctl_listen, ctl_user;
+extern const ctl_command ctl_publish, ctl_listen, ctl_user, ctl_completion;
 extern const ctl_command ctl_store;
 
-static const ctl_command *const commands[] = {
+const ctl_command *const ctl_commands[] = {
+    &ctl_status.command,
+    &ctl_reload.command,
+    &ctl_topics.command,
+    &ctl_subscriptions.command,
+    &ctl_pull_points.command,
+    &ctl_publishers.command,
+    &ctl_dead.command,
+    &ctl_messages.command,
+    &ctl_explain.command,
+    &ctl_trace.command,
+    &ctl_backup.command,
+    &ctl_jobs.command,
+    &ctl_cluster.command,
+    &ctl_console.command,
     &ctl_publish,
     &ctl_listen,
     &ctl_user,
     &ctl_store,
+    &ctl_completion,
+    NULL,
 };
 
 /* The options that may come before the subcommand's name and take a value. */
-static const char *const leading_options[] = { "--url",   "--conf",  "--data", "--admin",
-                                               "--realm", "--token", NULL };
+static const char *const leading_options[] = { "--url",   "--conf", "--data", "--admin",
+                                               "--realm", "--user", "--ca",   "--certificate",
+                                               "--key",   NULL };
 
 static int print_usage(FILE *to)
 {
     fputs("Usage: wsnctl COMMAND [OPTION...]\n\n", to);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(to, "  %-14s %s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; ctl_commands[i]; i++)
+        fprintf(to, "  %-14s %s\n", ctl_commands[i]->name, ctl_commands[i]->summary);
     fputs("\nwsnctl COMMAND --help has its options, and examples.\n"
           "Exit status: 0 done, 1 failed, 2 wrong command line, 3 worth retrying.\n",
           to);
@@ -34,8 +51,8 @@ static int print_usage(FILE *to)
 static int refuse_name(const char *name)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        g_ptr_array_add(names, (char *)commands[i]->name);
+    for (size_t i = 0; ctl_commands[i]; i++)
+        g_ptr_array_add(names, (char *)ctl_commands[i]->name);
     const char *closest = wsn_closest_word(name, names);
     if (closest)
         fprintf(stderr, "wsnctl: there is no command %s; did you mean %s?\n", name, closest);
@@ -63,8 +80,8 @@ int main(int argc, char **argv)
 
     const char *name = argv[at];
     memmove(argv + at, argv + at + 1, (size_t)(argc - at) * sizeof *argv);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (strcmp(commands[i]->name, name) == 0)
-            return commands[i]->run(commands[i], argv);
+    for (size_t i = 0; ctl_commands[i]; i++)
+        if (strcmp(ctl_commands[i]->name, name) == 0)
+            return ctl_commands[i]->run(ctl_commands[i], argv);
     return refuse_name(name);
 }
