@@ -71,10 +71,14 @@ static unsigned long budget_of(const wsn_trial *trial)
 }
 
 /* An evaluation that fails in a hurry may yet succeed with its whole budget. */
-static wsn_status after_evaluation(wsn_trial *trial, wsn_status status)
+static wsn_status after_evaluation(wsn_trial *trial, wsn_status status, wsn_error *why)
 {
-    trial->has_given_up |= status != WSN_OK && budget_of(trial) < trial->query->budget;
-    return status;
+    if (status == WSN_OK)
+        return WSN_OK;
+    trial->has_given_up |= budget_of(trial) < trial->query->budget;
+    wsn_error cause = *why;
+    return wsn_fail(why, cause.reason, "%s Simplify it, or raise limits.filter_operations.",
+                    cause.text);
 }
 
 /* Its depth was checked when it was accepted, under whatever limit applied. */
@@ -105,8 +109,8 @@ static wsn_status read_strings(wsn_trial *trial, const wsn_xpath *subject, GHash
     const xmlNode *root = NULL;
     g_autoptr(xmlXPathObject) result = NULL;
     WSN_TRY(payload_of(trial, &root, why));
-    WSN_TRY(
-        after_evaluation(trial, wsn_xpath_evaluate(subject, root, budget_of(trial), &result, why)));
+    WSN_TRY(after_evaluation(
+        trial, wsn_xpath_evaluate(subject, root, budget_of(trial), &result, why), why));
 
     *out = g_hash_table_new_full(g_str_hash, g_str_equal, xmlFree, NULL);
     if (result->type != XPATH_NODESET)
@@ -202,7 +206,7 @@ static wsn_status test_payload(wsn_trial *trial, const wsn_xpath *xpath, bool *h
 {
     const xmlNode *root = NULL;
     WSN_TRY(payload_of(trial, &root, why));
-    return after_evaluation(trial, wsn_xpath_test(xpath, root, budget_of(trial), holds, why));
+    return after_evaluation(trial, wsn_xpath_test(xpath, root, budget_of(trial), holds, why), why);
 }
 
 static wsn_status test_part(wsn_trial *trial, const wsn_xpath *xpath, bool *holds, wsn_error *why)
@@ -247,7 +251,9 @@ static wsn_status test_properties(wsn_trial *trial, const wsn_xpath *xpath, wsn_
         return wsn_fail(why, WSN_EVALUATION_FAILED, "The broker's properties cannot be read.");
     g_autoptr(xmlDoc) document = NULL;
     WSN_TRY(parse_again(text, strlen(text), &document, why));
-    return wsn_xpath_test(xpath, xmlDocGetRootElement(document), query->budget, holds, why);
+    return after_evaluation(
+        trial, wsn_xpath_test(xpath, xmlDocGetRootElement(document), query->budget, holds, why),
+        why);
 }
 
 static wsn_status read_producer(wsn_trial *trial, wsn_error *why)
@@ -279,7 +285,8 @@ static wsn_status test_topic(wsn_trial *trial, const wsn_pattern *pattern, bool 
         return WSN_OK;
     WSN_TRY(check_time(trial, why));
     return after_evaluation(
-        trial, wsn_pattern_test(pattern, query->set, query->topic, budget_of(trial), holds, why));
+        trial, wsn_pattern_test(pattern, query->set, query->topic, budget_of(trial), holds, why),
+        why);
 }
 
 static wsn_status test(wsn_trial *trial, const wsn_term *term, wsn_key key, bool *holds,

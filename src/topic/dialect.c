@@ -38,7 +38,7 @@ static const struct {
 static bool is_stem_of(const char *stem, wsn_dialect dialect)
 {
     g_autofree char *proper = g_path_get_dirname(uris[dialect]);
-    return !*stem || strstr(stem, "topicexpression") ||
+    return !*stem || strstr(stem, "topicexpression") || g_str_has_prefix(stem, WSN_NS_WSTOP) ||
            wsn_spelling_distance(stem, proper) <= MAX_SLIPS_IN_STEM ||
            (dialect == WSN_XPATH && g_str_has_suffix(stem, "w3.org/tr"));
 }
@@ -49,6 +49,10 @@ static wsn_dialect guess(char *uri)
         return WSN_UNSTATED;
     if (g_str_has_suffix(uri, "/"))
         uri[strlen(uri) - 1] = '\0';
+    char *word = strstr(uri, "topicexpression");
+    char *separator = word ? word + strlen("topicexpression") : NULL;
+    if (separator && g_ascii_ispunct(*separator))
+        *separator = '/';
     char *slash = strrchr(uri, '/');
     if (slash)
         *slash = '\0';

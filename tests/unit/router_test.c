@@ -150,6 +150,8 @@ START_TEST(filters_decide)
     wsn_error why = { 0 };
     ck_assert_int_eq(wsn_router_ask(selector, 1, &p->query, &why), cases[_i].interest);
     ck_assert_int_eq(why.text[0] == '\0', copies);
+    if (cases[_i].interest == WSN_UNDECIDED)
+        ASSERT_SAYS(why, "limits.filter_operations");
 }
 END_TEST
 

@@ -139,6 +139,8 @@ static const struct {
     { "https://docs.oasis-open.org/wsn/t1/TopicExpresion/Concret", "p:a", CONCRETE },
     { "http://docs.oasis-open.org/wsn/2004/06/TopicExpression/Simple", "p:a", SIMPLE },
     { "http://www.onvif.org/ver10/tev/TopicExpression/concreteSet", "p:a", SET },
+    { WSN_NS_WSTOP "/TopicExpression-Simple", "p:a", SIMPLE },
+    { WSN_NS_WSTOP "/Full", "p:a", FULL },
     { "http://www.w3.org/TR/xpath", "p:a", XPATH },
     { WSN_NS_WSTOP "/TopicExpression/Regex", "p:a", NULL },
     { "http://example.org/dialects/Simple", "p:a", NULL },
