@@ -371,11 +371,20 @@ void wsn_connection_on_request(struct evhttp_request *request, void *context)
     wsn_incoming_start(connection);
 }
 
+/* Some old clients send a line end after the body. */
+static void skip_line_end(struct evbuffer *input)
+{
+    const char *next = (const char *)evbuffer_pullup(input, 2);
+    if (next && memcmp(next, "\r\n", 2) == 0)
+        evbuffer_drain(input, 2);
+}
+
 static void on_reply_sent(struct evhttp_request *request, void *context)
 {
     (void)request;
     wsn_connection *connection = context;
     connection->is_downloading = false;
+    skip_line_end(bufferevent_get_input(connection->stream));
     discharge(connection, 0);
     size_t pipelined = evbuffer_get_length(bufferevent_get_input(connection->stream));
     if (pipelined > 0) {

@@ -39,6 +39,7 @@ struct wsn_pool {
     GQueue empty, idle; /* wsn_slot: without and with a connection, most recently used first */
 
     GQueue waiting[WSN_STANDINGS]; /* wsn_claim */
+    size_t turn;
     size_t running[WSN_STANDINGS];
     size_t max_retries;
     GQueue interruptible; /* the running claims that may have to give way, oldest first */
@@ -176,11 +177,14 @@ static bool try_start(wsn_pool *pool, wsn_claim *claim)
     return true;
 }
 
+/* The queues take turns: a crowd in one neither delays nor starves those in another. */
 static void start_waiting(wsn_pool *pool)
 {
-    for (GQueue *queue = pool->waiting; queue < pool->waiting + WSN_STANDINGS; queue++)
-        while (queue->head && try_start(pool, queue->head->data))
-            continue;
+    for (unsigned passed = 0; passed < WSN_STANDINGS;) {
+        GQueue *queue = &pool->waiting[pool->turn++ % WSN_STANDINGS];
+        bool has_started = queue->head && try_start(pool, queue->head->data);
+        passed = has_started ? 0 : passed + 1;
+    }
 }
 
 static bool healthy_are_waiting(const wsn_pool *pool)

@@ -12,7 +12,7 @@ typedef struct wsn_slot wsn_slot;
 /* All requests that could share a connection. */
 typedef struct wsn_site wsn_site;
 
-/* In order of precedence. */
+/* Each has its own queue. */
 typedef enum {
     WSN_STANDING_PROVEN, /* the last attempt was answered */
     WSN_STANDING_UNTRIED,

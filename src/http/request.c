@@ -20,7 +20,7 @@ struct wsn_http_request {
     wsn_pool *pool;
     wsn_principal owner;
     size_t max_reply_bytes;
-    wsn_standing last_standing;
+    bool was_answered, failed_slowly; /* the last send */
 
     /* Header lines, each with its NUL: the constant ones, then those of this send. */
     GString *lines;
@@ -151,7 +151,6 @@ wsn_http_request *wsn_http_request_new(wsn_http_client *client, wsn_loop *loop,
         .owner = wsn_principal_copy(destination->owner ? destination->owner : WSN_OPERATOR),
         .max_reply_bytes =
             destination->max_reply_bytes ? destination->max_reply_bytes : DEFAULT_REPLY_BYTES,
-        .last_standing = WSN_STANDING_UNTRIED,
         .lines = g_string_new_len(left_out, sizeof left_out),
         .line_list = g_array_new(FALSE, FALSE, sizeof(struct curl_slist)),
         .joined = g_string_new(NULL),
@@ -242,8 +241,8 @@ static void set_method_and_body(wsn_http_request *request, const wsn_http_send *
 static wsn_standing standing_for(const wsn_http_request *request, const wsn_http_send *send)
 {
     if (send->is_retry)
-        return MAX(request->last_standing, WSN_STANDING_FAILING);
-    return MIN(request->last_standing, WSN_STANDING_UNTRIED);
+        return request->failed_slowly ? WSN_STANDING_HANGING : WSN_STANDING_FAILING;
+    return request->was_answered ? WSN_STANDING_PROVEN : WSN_STANDING_UNTRIED;
 }
 
 void wsn_http_request_send(wsn_http_request *request, const wsn_http_send *send,
@@ -314,15 +313,15 @@ void wsn_http_request_finish(CURL *easy, CURLcode result)
 
     wsn_error err;
     wsn_http_response response = { .body = "" };
-    if (result == CURLE_OK || request->is_truncated) {
+    request->was_answered = result == CURLE_OK || request->is_truncated;
+    if (request->was_answered) {
         describe_answer(request, &response);
-        request->last_standing = WSN_STANDING_PROVEN;
     } else {
         describe_failure(request, result, &err);
         response.err = &err;
-        bool was_dear = wsn_steady_ms() - request->claim.started_ms >= HANGING_MS;
-        request->last_standing = was_dear ? WSN_STANDING_HANGING : WSN_STANDING_FAILING;
     }
+    request->failed_slowly =
+        response.status / 100 != 2 && wsn_steady_ms() - request->claim.started_ms >= HANGING_MS;
     wsn_pool_release(request->pool, &request->claim, result == CURLE_OK);
 
     g_autoptr(GString) large_body = retire_if_large(&request->joined);

@@ -17,6 +17,7 @@ typedef struct {
     wsn_http_response response;
     wsn_error err;
     const char *challenge;
+    bool repeats;
 } errand;
 
 #define sender_start(...) sender_start_with(&(wsn_http_client_options){ __VA_ARGS__ })
@@ -60,6 +61,10 @@ static errand *errand_with(sender from, wsn_http_destination destination)
 static void on_done(void *context, const wsn_http_response *response)
 {
     errand *job = context;
+    if (job->repeats) {
+        wsn_http_request_send(job->request, &job->send, on_done, job);
+        return;
+    }
     job->response = *response;
     job->response.body = test_text("%s", response->body);
     job->err = response->err ? *response->err : (wsn_error){ 0 };
@@ -297,6 +302,21 @@ START_TEST(more_requests_than_sockets_all_get_their_turn)
 }
 END_TEST
 
+START_TEST(busy_consumers_starve_neither_newcomers_nor_retries)
+{
+    test_peer *peer = peer_start(.forgets = true);
+    sender from = sender_start(.max_sockets = 1);
+    for (int i = 0; i < 40; i++) {
+        errand *busy = errand_to(from, peer_url(peer));
+        assert_answer(start(busy), 202);
+        busy->repeats = true;
+        start(busy);
+    }
+    assert_answer(start(errand_to(from, peer_url(peer)), .is_long_poll = true), 202);
+    assert_answer(start(errand_to(from, peer_url(peer)), .is_retry = true), 202);
+}
+END_TEST
+
 START_TEST(retries_share_a_capped_pool)
 {
     test_peer *hanging = peer_start(), *healthy = peer_start();
@@ -345,6 +365,7 @@ Suite *test_suite(void)
     tcase_add_test(tc, our_certificate_is_not_lent_to_strangers);
     tcase_add_test(tc, connections_are_kept_and_shared_across_lanes);
     tcase_add_test(tc, more_requests_than_sockets_all_get_their_turn);
+    tcase_add_test(tc, busy_consumers_starve_neither_newcomers_nor_retries);
     tcase_add_test(tc, retries_share_a_capped_pool);
     tcase_add_test(tc, hanging_consumers_give_way_but_long_polls_do_not);
     return suite;

@@ -73,7 +73,7 @@ START_TEST(a_connection_serves_many_requests_in_order)
     raw_connection *caller = raw_connect(rig_start()->port);
     raw_send(caller, POST "Expect: 100-continue\r\nContent-Length: 2\r\n\r\n", -1);
     assert_status(raw_reply(caller), 100);
-    raw_send(caller, "hi" GET("/2") GET("/3%0d%0aSet-Cookie:%20x"), -1);
+    raw_send(caller, "hi\r\n" GET("/2") GET("/3%0d%0aSet-Cookie:%20x"), -1);
     shutdown(raw_socket(caller), SHUT_WR);
     assert_reply(raw_reply(caller), 200, "body=hi");
     assert_reply(raw_reply(caller), 200, "path=/2");
