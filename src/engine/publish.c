@@ -2,7 +2,8 @@
 #include "engine/intake.h"
 
 enum {
-    MAX_ROUTING_ON_LOOP_MS = 2
+    MAX_ROUTING_ON_LOOP_MS = 2,
+    CAMERA_WARNING_INTERVAL_MS = 60 * 1000,
 };
 
 typedef struct {
@@ -115,6 +116,38 @@ static wsn_status take_in(publication *job, const wsn_principal *publisher,
     };
     job->routings[job->count++].topic = g_steal_pointer(&topic);
     return WSN_OK;
+}
+
+static void warn_of_camera(const publication *job, const char *what, const wsn_error *err)
+{
+    int64_t now_ms = wsn_steady_ms();
+    bool warns = now_ms >= job->realm->next_camera_warning_ms;
+    if (warns)
+        job->realm->next_camera_warning_ms = now_ms + CAMERA_WARNING_INTERVAL_MS;
+    wsn_log_about(&job->realm->log, warns ? WSN_LOG_WARNING : WSN_LOG_DEBUG, &job->registration->id,
+                  NULL, "a message of camera %s %s: %s", job->registration->name, what, err->text);
+}
+
+static void take_in_from_camera(publication *job, wsn_notification notification, const wsn_id *id)
+{
+    const wsn_principal *owner = &job->registration->owner;
+    wsn_error err, cause;
+    notification.producer = job->registration->stamp;
+    if (take_in(job, owner, &notification, id, &err) == WSN_OK)
+        return;
+
+    /* Many cameras ignore the topics that they were asked for. */
+    if (err.reason == WSN_FORBIDDEN)
+        return;
+    notification.topic = NULL;
+    if (err.reason == WSN_INVALID_TOPIC_EXPRESSION &&
+        take_in(job, owner, &notification, id, &cause) == WSN_OK) {
+        warn_of_camera(job, "goes on without its topic", &err);
+        return;
+    }
+    warn_of_camera(job, "is left out", &err);
+    wsn_realm_notice(job->realm,
+                     (wsn_event){ .kind = WSN_EVENT_REFUSED, .detail = err.text, .count = 1 });
 }
 
 static wsn_status refuse_for_quota(const wsn_resource *subscription, wsn_error *err)
@@ -283,7 +316,10 @@ void wsn_realm_publish(wsn_realm *realm, const wsn_principal *caller,
     wsn_status status = find_target(job, caller, target, &err);
     const wsn_principal *publisher = job->registration ? &job->registration->owner : caller;
     for (size_t i = 0; status == WSN_OK && i < count; i++) {
-        status = take_in(job, publisher, &notifications[i], &ids[i], &err);
+        if (job->registration && job->registration->stamp)
+            take_in_from_camera(job, notifications[i], &ids[i]);
+        else
+            status = take_in(job, publisher, &notifications[i], &ids[i], &err);
         if (status != WSN_OK && count > 1)
             wsn_error_prefix(&err, "message %zu of %zu: ", i + 1, count);
     }

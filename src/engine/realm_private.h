@@ -32,7 +32,7 @@ struct wsn_realm {
     size_t dispatcher_count;
 
     atomic_uint_fast64_t properties_version;
-    _Atomic int64_t next_loop_warning_ms;
+    _Atomic int64_t next_loop_warning_ms, next_camera_warning_ms;
     wsn_error load_failure; /* a record could not be read, if `reason` is set */
 
     pthread_mutex_t lock;

@@ -53,6 +53,7 @@ static const struct {
     FIELD("demand", FLAG, demand),
     FIELD("secret", ID, secret),
     FIELD("attributes", TEXTS, attributes),
+    FIELD("stamp", TEXT, stamp),
 };
 
 static json_t *texts_to_json(char *const *texts)

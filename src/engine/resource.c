@@ -21,6 +21,7 @@ wsn_resource *wsn_resource_copy(const wsn_resource *resource)
     copy->name = g_strdup(resource->name);
     copy->peer = wsn_reference_copy(&resource->peer);
     copy->notes = g_strdup(resource->notes);
+    copy->stamp = g_strdup(resource->stamp);
     copy->selector = resource->selector ? wsn_selector_ref(resource->selector) : NULL;
     copy->attributes = g_strdupv(resource->attributes);
     copy->topics = NULL;
@@ -45,6 +46,7 @@ void wsn_resource_unref(wsn_resource *resource)
     g_free(resource->name);
     wsn_reference_clear(&resource->peer);
     g_free(resource->notes);
+    g_free(resource->stamp);
     wsn_selector_unref(resource->selector);
     g_strfreev(resource->attributes);
     if (resource->topics)

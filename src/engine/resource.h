@@ -70,6 +70,10 @@ typedef struct {
     bool demand;
     wsn_id secret;     /* in the address that it publishes to; the realm sets it */
     char **attributes; /* name, value, ..., NULL; or NULL */
+
+    /* A camera's: what the ProducerReference of each of its messages holds. A camera sends nothing
+     * twice, so a message that cannot be taken is left out and its neighbours are published. */
+    char *stamp;
 } wsn_resource;
 
 wsn_resource *wsn_resource_new(wsn_resource_kind kind);
