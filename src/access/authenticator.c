@@ -6,7 +6,7 @@
 #include "access/password.h"
 #include "access/replay.h"
 #include "access/verifier.h"
-#include "http/log_pace.h"
+#include "base/log_pace.h"
 
 enum {
     DEFAULT_REPLAY_WINDOW_MS = 5 * 60 * 1000,

@@ -47,8 +47,8 @@ typedef struct {
 /* The stream for a socket that evhttp has just accepted. */
 struct bufferevent *wsn_connection_accept(wsn_station *station);
 
-/* evhttp's callback for a whole request. */
-void wsn_connection_on_request(struct evhttp_request *request, void *station);
+/* evhttp's callback for a whole request. The context is the station. */
+void wsn_connection_on_request(struct evhttp_request *request, void *context);
 
 /* Soon closes the connection if it is idle, and otherwise hurries it. */
 void wsn_connection_wind_down(wsn_connection *connection);

@@ -28,13 +28,12 @@ void wsn_incoming_watch(wsn_connection *connection)
     wsn_incoming *incoming = &connection->incoming;
     if (incoming->knows_caller_gone)
         return;
-    if (!incoming->exchange.on_gone) {
-        wsn_connection_set_alarm(connection, WATCH_INTERVAL_MS);
-    } else if (connection->station->is_stopping || caller_has_left(connection)) {
+    wsn_task_fn on_gone = incoming->exchange.on_gone;
+    if (on_gone && (connection->station->is_stopping || caller_has_left(connection))) {
         incoming->knows_caller_gone = true;
-        incoming->exchange.on_gone(incoming->exchange.on_gone_context);
-    } else if (incoming->watch) {
-        /* What woke us was more data, which stays unread: from now on, look at intervals. */
+        on_gone(incoming->exchange.on_gone_context);
+    } else if (!on_gone || incoming->watch) {
+        /* The handler may yet ask; or the watch was spent on more data, which stays unread. */
         wsn_connection_set_alarm(connection, WATCH_INTERVAL_MS);
     } else {
         incoming->watch = event_new(wsn_loop_base(connection->station->loop),

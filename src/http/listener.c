@@ -61,6 +61,7 @@ static wsn_status prepare(const wsn_listener_options *options, wsn_listener **ou
     pthread_mutex_init(&listener->tls_lock, NULL);
 
     WSN_TRY(resolve(options, place, err));
+    g_assert(*place);
     wsn_ip_from_socket((*place)->ai_addr, &listener->address);
     bool is_on_loopback = wsn_ip_kind_of(&listener->address) == WSN_IP_LOOPBACK;
     if (!is_on_loopback && !options->may_be_public)

@@ -4,7 +4,7 @@
 #include <event2/http.h>
 
 #include "base/done.h"
-#include "http/log_pace.h"
+#include "base/log_pace.h"
 #include "http/reception.h"
 
 typedef struct wsn_station wsn_station;
@@ -46,7 +46,7 @@ struct wsn_station {
     wsn_waiter drained_waiter;
 };
 
-/* Tasks for the station's own loop. The first station to open has the turn to accept. */
-void wsn_station_open(void *station);
-void wsn_station_stop(void *station);
-void wsn_station_close(void *station);
+/* Tasks for a station, on its loop. The first station to open has the turn to accept. */
+void wsn_station_open(void *context);
+void wsn_station_stop(void *context);
+void wsn_station_close(void *context);
