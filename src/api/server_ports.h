@@ -13,4 +13,4 @@ char *wsn_server_realm_url(const wsn_server *server, const wsn_realm_config *rea
 void wsn_server_serve(wsn_server *server);
 
 /* The wsn_handler_fn of `listen`, whose context is the server. */
-void wsn_server_handle(void *server, wsn_exchange *exchange);
+void wsn_server_handle(void *context, wsn_exchange *exchange);

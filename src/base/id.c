@@ -1,6 +1,7 @@
 #include "base/id.h"
 
 #include <openssl/rand.h>
+#include <pthread.h>
 #include <string.h>
 
 static bool dash_precedes(size_t byte)
@@ -8,11 +9,36 @@ static bool dash_precedes(size_t byte)
     return byte == 4 || byte == 6 || byte == 8 || byte == 10;
 }
 
+/* One call into OpenSSL costs as much as the bytes for many ids. */
+static _Thread_local struct {
+    wsn_id ids[64];
+    size_t count;
+} pool;
+
+static void empty_pool(void)
+{
+    pool.count = 0;
+}
+
+static void keep_pool_from_children(void)
+{
+    pthread_atfork(NULL, NULL, empty_pool);
+}
+
+static void fill_pool(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, keep_pool_from_children);
+    if (RAND_bytes((unsigned char *)pool.ids, sizeof pool.ids) != 1)
+        g_error("the system has no random numbers");
+    pool.count = G_N_ELEMENTS(pool.ids);
+}
+
 wsn_id wsn_id_random(void)
 {
-    wsn_id id;
-    if (RAND_bytes(id.bytes, sizeof id.bytes) != 1)
-        g_error("the system has no random numbers");
+    if (pool.count == 0)
+        fill_pool();
+    wsn_id id = pool.ids[--pool.count];
     id.bytes[6] = (uint8_t)((id.bytes[6] & 0x0f) | 0x40);
     id.bytes[8] = (uint8_t)((id.bytes[8] & 0x3f) | 0x80);
     return id;

@@ -140,8 +140,7 @@ static void take_in_from_camera(publication *job, wsn_notification notification,
     if (err.reason == WSN_FORBIDDEN)
         return;
     notification.topic = NULL;
-    if (err.reason == WSN_INVALID_TOPIC_EXPRESSION &&
-        take_in(job, owner, &notification, id, &cause) == WSN_OK) {
+    if (take_in(job, owner, &notification, id, &cause) == WSN_OK) {
         warn_of_camera(job, "goes on without its topic", &err);
         return;
     }

@@ -26,14 +26,15 @@ wsn_span wsn_path_qualifier(const wsn_path *path, size_t index)
     return step;
 }
 
-bool wsn_path_has_undeclared_prefix(const wsn_path *path)
+bool wsn_path_fits_xml(const wsn_path *path)
 {
     for (size_t i = 0; i < path->count; i++) {
         wsn_span qualifier = wsn_path_qualifier(path, i);
-        if (qualifier.length && *qualifier.at != '{')
-            return true;
+        if ((qualifier.length && *qualifier.at != '{') ||
+            g_ascii_isdigit(*wsn_path_name(path, i).at))
+            return false;
     }
-    return false;
+    return true;
 }
 
 static bool is_gap(const wsn_path *path, size_t index)

@@ -59,7 +59,8 @@ wsn_span wsn_path_name(const wsn_path *path, size_t index);
 /* The key of the first `count` steps, at least one. */
 wsn_span wsn_path_head(const wsn_path *path, size_t count);
 
-bool wsn_path_has_undeclared_prefix(const wsn_path *path);
+/* Whether elements can be named after its steps: no prefix is undeclared, no name a number. */
+bool wsn_path_fits_xml(const wsn_path *path);
 
 /* Whether some topic fits both. */
 bool wsn_path_overlaps(const wsn_path *a, const wsn_path *b);

@@ -74,8 +74,10 @@ static wsn_status read_parent(const xmlNode *element, wsn_topic **out, wsn_error
                             (const char *)(*ns)->href);
     xmlFree((void *)scope);
     WSN_TRY(wsn_topic_parse(expression, NULL, out, err));
-    if (wsn_path_has_undeclared_prefix(*out))
-        return wsn_fail(err, WSN_BAD_CONFIG, "A prefix in parent=\"%s\" is not declared.", text);
+    if (!wsn_path_fits_xml(*out))
+        return wsn_fail(err, WSN_BAD_CONFIG,
+                        "A prefix in parent=\"%s\" is not declared, or a step is no XML name.",
+                        text);
     return WSN_OK;
 }
 
@@ -103,6 +105,7 @@ static wsn_status define(const reading *in, const xmlNode *element, const wsn_to
                          bool is_root, wsn_error *err)
 {
     wsn_declared *node = wsn_topic_set_declare(in->set, topic);
+    g_assert(node->topic);
     wsn_declared_place(node, element, in->source);
     if (!node->definition)
         node->definition = g_new0(wsn_definition, 1);

@@ -145,6 +145,13 @@ static wsn_status read_step(wsn_path_reader *reader, wsn_draft *draft, wsn_error
     }
     WSN_TRY(read_qualifier(reader, step, err));
     draft->count++;
+    /* CXF's topics are free text, and its users write orders/2027. */
+    if (g_ascii_isdigit(*reader->at) && reader->dialect != WSN_XPATH) {
+        step->name =
+            (wsn_span){ reader->at,
+                        strspn(reader->at, G_CSET_DIGITS G_CSET_a_2_z G_CSET_A_2_Z "._-") };
+        reader->at += step->name.length;
+    }
     return read_name(reader, step, !is_qualified(step), err);
 }
 

@@ -77,7 +77,7 @@ void wsn_topic_set_append_document(GString *out, const wsn_topic_set *set, const
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(topics->len);
     for (guint i = 0; i < topics->len; i++)
-        if (!wsn_path_has_undeclared_prefix(topics->pdata[i]))
+        if (wsn_path_fits_xml(topics->pdata[i]))
             g_ptr_array_add(sorted, topics->pdata[i]);
     g_ptr_array_sort(sorted, compare_topics);
 

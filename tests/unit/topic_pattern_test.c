@@ -54,6 +54,7 @@ static const struct {
     { "ON-7, a whole namespace", SET, "p://.", B " " A " " T " " TA " " V " " VA " " F },
     { "Petals' predicate", FULL, "p:boiler/*/alarm[@wstop:topic='true']", TA " " VA },
     { "and in mid-path", FULL, "*[@wstop:topic=\"true\"]/*", A " " T " " V },
+    { "a step that is a number", NULL, "p:boiler/2027-a|p:pump/flow", F },
     { "a namespace in braces", NULL, "{urn:p}boiler/{urn:v}burner//.", V " " VA },
 };
 
