@@ -6,17 +6,33 @@
 static const size_t fanouts[] = { 1, 10, 100 };
 static const figures left_out;
 
-/* Takes the JIT compiler through intake, delivery and filtering. */
+/* Reports the rate in stages, so that a reader can see whether it had levelled off. */
+static void warm_up(bench *run, const char *what, filter_kind filters, double seconds)
+{
+    enum {
+        STAGES = 5
+    };
+    g_autoptr(trial) test = trial_start(run, run->cxf, (workload){ 10, 1, 1200, filters }, "");
+    g_autoptr(GString) rates = g_string_new(NULL);
+    for (int i = 0; i < STAGES; i++) {
+        size_t before = test->tally->received;
+        double cpu_seconds = broker_cpu_seconds(run->cxf);
+        trial_saturate(test, seconds / STAGES);
+        cpu_seconds = broker_cpu_seconds(run->cxf) - cpu_seconds;
+        g_string_append_printf(rates, "%.0f, ",
+                               (double)(test->tally->received - before) / cpu_seconds);
+    }
+    trial_call_subscriptions(test, UNSUBSCRIBE);
+    report_add_fact(run->results, what, "%sin deliveries per CPU-second", rates->str);
+}
+
 static broker *warm_cxf(bench *run)
 {
-    if (run->cxf)
-        return run->cxf;
-    run->cxf = broker_start_cxf(run);
-    const workload mix[] = { { 10, 1, 1200, PASSING_FILTERS }, { 10, 1, 1200, NO_FILTERS } };
-    for (size_t i = 0; i < G_N_ELEMENTS(mix); i++) {
-        g_autoptr(trial) test = trial_start(run, run->cxf, mix[i], "");
-        trial_saturate(test, run->options.warmup_seconds / 2);
-        trial_call_subscriptions(test, UNSUBSCRIBE);
+    if (!run->cxf) {
+        double seconds = run->options.warmup_seconds / 2;
+        run->cxf = broker_start_cxf(run);
+        warm_up(run, "CXF warming up with filters", PASSING_FILTERS, seconds);
+        warm_up(run, "CXF warming up without", NO_FILTERS, seconds);
     }
     return run->cxf;
 }

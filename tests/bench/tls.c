@@ -34,6 +34,8 @@ static void compare_with_plain(bench *run, broker *wsnd, size_t fanout)
     const char *what =
         report_text(run->results, "TLS both ways with a password, fan-out %zu", fanout);
     g_autoptr(trial) test = trial_start(run, wsnd, workload_usual(fanout), "");
+    trial_publish(test, test->work.subscribers); /* gets the handshakes over with */
+    trial_drain(test);
     compare_rates(run, what, trial_measure_rate(test, what), "plain", plain, 0.5);
     trial_call_subscriptions(test, "<n:Unsubscribe/>");
 }

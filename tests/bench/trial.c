@@ -3,7 +3,7 @@
 /* The backlog that the generator allows: what the broker delivers in this time, or MIN_WINDOW. */
 #define WINDOW_SECONDS 0.2
 enum {
-    MIN_WINDOW = 16,
+    MIN_WINDOW = 8,
     SILENCE_SECONDS = 20
 };
 

@@ -25,8 +25,7 @@ struct listener {
     GPtrArray *wires;
 };
 
-/* Both return the bytes moved, 0 if the socket must be waited for, or -1 at the end. */
-
+/* This and the next return the bytes moved, 0 if the socket is not ready, or -1 at the end. */
 static ssize_t tls_result(wire *connection, int result)
 {
     if (result > 0)
