@@ -1,6 +1,7 @@
 #include "support/suite.h"
 
 #include <ftw.h>
+#include <openssl/crypto.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,6 +73,8 @@ static int remove_entry(const char *path, const struct stat *info G_GNUC_UNUSED,
 int main(void)
 {
     signal(SIGPIPE, SIG_IGN);
+    /* A test's threads are ended at exit, and must not find OpenSSL gone by then. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     scratch = g_dir_make_tmp("wsn-test-XXXXXX", NULL);
     SRunner *runner = srunner_create(test_suite());
     srunner_run_all(runner, CK_ENV);
