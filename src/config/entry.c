@@ -40,8 +40,19 @@ static const wsn_field subscriber_fields[] = {
     { 0 },
 };
 
+static wsn_status check_camera(const char *text, wsn_error *err)
+{
+    if (g_regex_match_simple("^https?://", text, G_REGEX_CASELESS, 0) &&
+        wsn_check_address(text, NULL) == WSN_OK)
+        return WSN_OK;
+    return wsn_refuse_value(text, "addresses such as http://192.0.2.10, with commas between them",
+                            err);
+}
+
 static const wsn_field consumer_fields[] = {
     ENTRY("producerReference", LIST, producers, "", .check = wsn_check_address),
+    ENTRY("camera", LIST, cameras, "", .check = check_camera),
+    ENTRY("collect", CHOICE, collect, "pull", .choices = "pull|push"),
     { 0 },
 };
 
@@ -117,6 +128,19 @@ static void set_key(wsn_loader *loader, wsn_standing_file file, wsn_config_entry
     g_hash_table_insert(entry->places, g_strdup(key), g_strdup(property->place));
 }
 
+static void take_camera_defaults(void *data, void *unused G_GNUC_UNUSED)
+{
+    wsn_config_entry *entry = data;
+    if (!entry->cameras)
+        return;
+    if (!g_hash_table_contains(entry->places, "allTopics"))
+        entry->all_topics = !entry->topic_name;
+    if (!g_hash_table_contains(entry->places, "soap"))
+        entry->soap_version = WSN_SOAP_12;
+    if (!g_hash_table_contains(entry->places, "auth"))
+        entry->destination.auth = WSN_AUTH_EITHER;
+}
+
 GPtrArray *wsn_entries_read(wsn_loader *loader, wsn_standing_file file)
 {
     g_autoptr(GPtrArray) properties =
@@ -146,6 +170,7 @@ GPtrArray *wsn_entries_read(wsn_loader *loader, wsn_standing_file file)
         set_key(loader, file, entry, dot + 1, property);
         entry->is_faulty |= wsn_findings_error_count(loader->findings) > errors;
     }
+    g_ptr_array_foreach(entries, take_camera_defaults, NULL);
     return entries;
 }
 

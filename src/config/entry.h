@@ -8,6 +8,11 @@ typedef enum {
     WSN_OVERFLOW_DROP_OLDEST,
 } wsn_overflow;
 
+typedef enum {
+    WSN_COLLECT_PULL,
+    WSN_COLLECT_PUSH,
+} wsn_collect;
+
 typedef struct {
     char *id;
     GHashTable *places;   /* what follows "ID." to where it was set */
@@ -15,7 +20,8 @@ typedef struct {
     GHashTable *prefixes; /* ID.prefix.NAME: name to URI */
     bool is_faulty;       /* a finding says why */
 
-    char **consumers, **producers;
+    char **consumers, **producers, **cameras;
+    wsn_collect collect;
     char *realm;
     char *topic_name, *topic_uri, *topic_prefix, *dialect;
     bool all_topics;

@@ -38,8 +38,16 @@ static bool is_complete(const placing *job)
     } faults[] = {
         { !is_upstream && !entry->consumers, "consumerReference",
           " is missing; give the address that notifications go to" },
-        { is_upstream && !entry->producers, "producerReference",
+        { is_upstream && !entry->producers && !entry->cameras, "producerReference",
           " is missing; give the address to subscribe at" },
+        { entry->cameras && (entry->producers || entry->consumers), "camera",
+          " cannot go with producerReference or consumerReference; give those an entry of their own" },
+        { !entry->cameras && g_hash_table_contains(entry->places, "collect"), "collect",
+          " is only for cameras; remove it, or write camera instead of producerReference" },
+        { entry->cameras && (entry->producer || entry->producer_properties),
+          entry->producer ? "producer" : "producerProperties",
+          " is no filter that a camera knows; move it to the entry in subscribers.cfg" },
+        { has_repeats(entry->cameras), "camera", " has the same address twice" },
         { has_repeats(entry->consumers), "consumerReference", " has the same address twice" },
         { has_repeats(entry->producers), "producerReference", " has the same address twice" },
         { !entry->topic_name && !entry->all_topics, "topicName",
@@ -65,8 +73,13 @@ static bool check_destination(const placing *job)
 {
     const wsn_config_entry *entry = job->entry;
     const char *key = entry->producers ? "producerReference" : "consumerReference";
+    char **peers = entry->producers ? entry->producers : entry->consumers;
+    if (entry->cameras) {
+        key = "camera";
+        peers = entry->cameras;
+    }
     wsn_error err;
-    for (char **peer = entry->producers ? entry->producers : entry->consumers; *peer; peer++)
+    for (char **peer = peers; *peer; peer++)
         if (wsn_destination_check(&entry->destination, *peer, &err) != WSN_OK)
             return refuse(job, key, err.text);
     return true;
@@ -165,15 +178,23 @@ static void add_subscriptions(const placing *job, wsn_realm_config *realm,
     }
 }
 
+static wsn_resource *new_registration(const wsn_config_entry *entry, const char *producer,
+                                      guint consumer)
+{
+    if (entry->cameras)
+        return wsn_upstream_camera_draft(entry->id, producer, entry->collect == WSN_COLLECT_PUSH);
+    return wsn_upstream_draft(entry->id, producer,
+                              entry->consumers ? entry->consumers[consumer] : NULL);
+}
+
 static void add_registrations(const placing *job, wsn_realm_config *realm,
                               const wsn_selector *selector, const wsn_pattern *pattern)
 {
     const wsn_config_entry *entry = job->entry;
     guint consumers = entry->consumers ? g_strv_length(entry->consumers) : 1;
-    for (char **producer = entry->producers; *producer; producer++) {
+    for (char **producer = entry->cameras ? entry->cameras : entry->producers; *producer; producer++) {
         for (guint i = 0; i < consumers; i++) {
-            wsn_resource *draft = wsn_upstream_draft(entry->id, *producer,
-                                                     entry->consumers ? entry->consumers[i] : NULL);
+            wsn_resource *draft = new_registration(entry, *producer, i);
             if (pattern)
                 wsn_resource_adopt_topic(draft, wsn_pattern_ref(pattern));
             add_draft(job, realm, draft, selector);

@@ -61,7 +61,26 @@ static bool names_itself(GUri *uri)
     return !host || !*host || g_hostname_is_ip_address(host) || wsn_ip_is_localhost(host);
 }
 
-char *wsn_address_mend(const char *given, const char *asked)
+static bool same_device(GUri *device, GUri *uri)
+{
+    return same_host(device, uri) && (g_str_equal(g_uri_get_scheme(uri), "https") ||
+                                      !g_str_equal(g_uri_get_scheme(device), "https"));
+}
+
+bool wsn_address_same_device(const char *device, const char *address)
+{
+    g_autoptr(GUri) first = g_uri_parse(device, G_URI_FLAGS_ENCODED, NULL);
+    g_autoptr(GUri) second = g_uri_parse(address, G_URI_FLAGS_ENCODED, NULL);
+    return first && second && same_device(first, second);
+}
+
+static char *on_origin_of(GUri *base, const char *path, const char *query)
+{
+    return g_uri_join(G_URI_FLAGS_ENCODED, g_uri_get_scheme(base), g_uri_get_userinfo(base),
+                      g_uri_get_host(base), g_uri_get_port(base), path, query, NULL);
+}
+
+static char *mend(const char *given, const char *asked, bool stays_on_device)
 {
     g_autoptr(GUri) base = g_uri_parse(asked, G_URI_FLAGS_ENCODED, NULL);
     g_autoptr(GUri) uri =
@@ -71,10 +90,27 @@ char *wsn_address_mend(const char *given, const char *asked)
     if (!*given || !uri || !g_str_has_prefix(g_uri_get_scheme(uri), "http"))
         return g_strdup(asked);
 
-    bool is_behind_nat = names_itself(uri) && !same_host(uri, base);
-    if (!is_behind_nat && !same_origin(uri, base))
+    bool is_mistaken =
+        stays_on_device ? !same_device(base, uri) : names_itself(uri) && !same_host(uri, base);
+    if (!is_mistaken && !same_origin(uri, base))
         return g_uri_to_string(uri);
-    return g_uri_join(G_URI_FLAGS_ENCODED, g_uri_get_scheme(base), g_uri_get_userinfo(base),
-                      g_uri_get_host(base), g_uri_get_port(base), g_uri_get_path(uri),
-                      g_uri_get_query(uri), NULL);
+    return on_origin_of(base, g_uri_get_path(uri), g_uri_get_query(uri));
+}
+
+char *wsn_address_mend(const char *given, const char *asked)
+{
+    return mend(given, asked, false);
+}
+
+char *wsn_address_mend_on_device(const char *given, const char *asked)
+{
+    return mend(given, asked, true);
+}
+
+char *wsn_address_with_usual_path(const char *address, const char *path)
+{
+    g_autoptr(GUri) uri = g_uri_parse(address, G_URI_FLAGS_ENCODED, NULL);
+    if (!uri || strlen(g_uri_get_path(uri)) > strlen("/"))
+        return g_strdup(address);
+    return on_origin_of(uri, path, g_uri_get_query(uri));
 }

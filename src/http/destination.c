@@ -33,12 +33,17 @@ void wsn_destination_free(wsn_destination *destination)
     g_free(destination);
 }
 
+bool wsn_destination_sends_token(const wsn_destination *destination)
+{
+    return destination->auth == WSN_AUTH_TOKEN || destination->auth == WSN_AUTH_EITHER;
+}
+
 wsn_http_credentials wsn_destination_credentials(const wsn_destination *destination)
 {
     if (!destination)
         return (wsn_http_credentials){ 0 };
 
-    bool in_envelope = destination->auth == WSN_AUTH_TOKEN || destination->auth == WSN_AUTH_EITHER;
+    bool in_envelope = wsn_destination_sends_token(destination);
     return (wsn_http_credentials){
         .user = in_envelope ? NULL : destination->user,
         .password = in_envelope ? NULL : destination->password,

@@ -25,6 +25,9 @@ wsn_destination *wsn_destination_copy(const wsn_destination *destination);
 void wsn_destination_free(wsn_destination *destination); /* accepts NULL */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wsn_destination, wsn_destination_free)
 
+/* Whether the password goes in the envelope, as a UsernameToken. */
+bool wsn_destination_sends_token(const wsn_destination *destination);
+
 /* The part that HTTP deals with, borrowed. `destination` may be NULL. */
 wsn_http_credentials wsn_destination_credentials(const wsn_destination *destination);
 

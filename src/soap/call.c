@@ -13,15 +13,7 @@
 #define XMLNS_WSND " xmlns:wsnd=\"" WSN_NS_WSND "\""
 #define NS_PROPERTIES "http://docs.oasis-open.org/wsrf/rp-2"
 
-/* For an element that no generated struct can hold. */
-#define LITERAL_BODY(text)                                                                         \
-    .type = SOAP_TYPE_wsnd__Open, .value = &(struct wsn_open)                                      \
-    {                                                                                              \
-        .element = text                                                                            \
-    }
-
-/* In whole seconds, which is all that some devices read. NULL for 0. */
-static char *duration_text(int64_t duration_ms)
+char *wsn_call_duration(int64_t duration_ms)
 {
     return duration_ms > 0 ? g_strdup_printf("PT%" PRId64 "S", (duration_ms + 999) / 1000) : NULL;
 }
@@ -56,16 +48,21 @@ static void append_filter(GString *out, const wsn_filter *filter)
     }
 }
 
+void wsn_call_append_filters(GString *out, const GArray *filters)
+{
+    for (guint i = 0; filters && i < filters->len; i++)
+        append_filter(out, &g_array_index(filters, wsn_filter, i));
+}
+
 void wsn_call_subscribe(wsn_call call, const wsn_subscribe_request *request)
 {
     g_autoptr(GString) consumer = g_string_new(NULL);
     g_autoptr(GString) filter = g_string_new(NULL);
-    g_autofree char *lease = duration_text(request->lease_ms);
+    g_autofree char *lease = wsn_call_duration(request->lease_ms);
     const char *policy = request->raw ? "<wsnt:UseRaw" XMLNS_WSNT "/>" : NULL;
 
     wsn_value_append_reference(consumer, &request->consumer);
-    for (guint i = 0; request->filters && i < request->filters->len; i++)
-        append_filter(filter, &g_array_index(request->filters, wsn_filter, i));
+    wsn_call_append_filters(filter, request->filters);
 
     const wsn_question question = {
         .action = ACTION("NotificationProducer", "Subscribe"),
@@ -81,7 +78,7 @@ void wsn_call_subscribe(wsn_call call, const wsn_subscribe_request *request)
 
 void wsn_call_renew(wsn_call call, int64_t lease_ms)
 {
-    g_autofree char *lease = duration_text(lease_ms);
+    g_autofree char *lease = wsn_call_duration(lease_ms);
     const wsn_question question = {
         .action = ACTION("SubscriptionManager", "Renew"),
         .outgoing = { WSN_BODY(wsnt__Renew,
@@ -104,7 +101,7 @@ void wsn_call_unsubscribe(wsn_call call)
                                       ? g_strconcat("<wsnt:Unsubscribe" XMLNS_WSNT ">", parameters,
                                                     "</wsnt:Unsubscribe>", NULL)
                                       : NULL;
-    const wsn_outgoing literal = { LITERAL_BODY(for_petals) };
+    const wsn_outgoing literal = { WSN_LITERAL_BODY(for_petals) };
     if (for_petals)
         question.outgoing = literal;
     wsn_call_ask(call, &question);
@@ -179,7 +176,7 @@ void wsn_call_create_pull_point(wsn_call call)
 void wsn_call_get_messages(wsn_call call, const wsn_pull *pull)
 {
     g_autofree char *maximum = g_strdup_printf("%zu", MIN(pull->max_count, (size_t)G_MAXINT32));
-    g_autofree char *wait = duration_text(pull->wait_ms);
+    g_autofree char *wait = wsn_call_duration(pull->wait_ms);
     g_autoptr(GString) extensions = g_string_new(NULL);
 
     if (wait)
@@ -218,7 +215,7 @@ void wsn_call_get_property(wsn_call call, const char *uri, const char *name)
                                 uri, name);
     const wsn_question question = {
         .action = WSN_NS_PROPERTIES_WSDL "/GetResourceProperty/GetResourcePropertyRequest",
-        .outgoing = { LITERAL_BODY(element) },
+        .outgoing = { WSN_LITERAL_BODY(element) },
         .needs_body = true,
         .may_be_large = true,
     };

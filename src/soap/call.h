@@ -18,12 +18,19 @@ typedef struct {
      * of `home`. */
     const char *home;
     const wsn_destination *destination;
+
+    /* `home` is an ONVIF device service. All calls stay on that host, and carry the credentials
+     * to any of its ports. Tokens are dated by the clock that the device service tells. */
+    bool is_camera;
 } wsn_caller_options;
 
 wsn_caller *wsn_caller_new(const wsn_caller_options *options);
 
 /* Abandons the calls in flight, whose callbacks never run. Also from a callback; accepts NULL. */
 void wsn_caller_free(wsn_caller *caller);
+
+/* Abandons the calls in flight that have this context. */
+void wsn_caller_cancel(wsn_caller *caller, const void *context);
 
 /* For later calls. */
 void wsn_caller_set_destination(wsn_caller *caller, const wsn_destination *destination);
@@ -42,6 +49,7 @@ typedef struct {
     const wsn_id *ids;
     const wsn_fetched *fetched;
     size_t count; /* of `ids` or `fetched` */
+    size_t spoiled_count; /* messages that were left out because they are not XML */
 } wsn_answer;
 
 /* Runs exactly once, on the loop, never from inside the call. `err` is NULL on success.

@@ -55,6 +55,12 @@ wsn_status wsn_read_lease(wsn_reading *reading, wsn_error *err G_GNUC_UNUSED)
     return WSN_OK;
 }
 
+char *wsn_reading_address(const wsn_reading *reading, const char *given)
+{
+    return reading->is_camera ? wsn_address_mend_on_device(given, reading->asked)
+                              : wsn_address_mend(given, reading->asked);
+}
+
 static wsn_status read_reference(wsn_reading *reading, const char *name, wsn_error *err)
 {
     wsn_reference *reference = &reading->answer.reference;
@@ -65,7 +71,7 @@ static wsn_status read_reference(wsn_reading *reading, const char *name, wsn_err
 
     WSN_TRY(wsn_value_reference(element, reference, err));
     g_autofree char *given = reference->address;
-    reference->address = wsn_address_mend(given ? given : "", reading->asked);
+    reference->address = wsn_reading_address(reading, given ? given : "");
     return WSN_OK;
 }
 
@@ -161,16 +167,22 @@ static void read_message(wsn_reading *reading, const xmlNode *holder, const wsn_
         add_fetched(reading, fields, payload, trail->position);
 }
 
-wsn_status wsn_read_messages(wsn_reading *reading, wsn_error *err)
+GPtrArray *wsn_message_holders_new(const xmlNode *body)
 {
-    g_autoptr(GPtrArray) holders = g_ptr_array_new();
-    g_autoptr(GArray) trails = NULL;
-    g_autoptr(wsn_topic_set) set = wsn_topic_set_new(false);
-
-    for (const xmlNode *at = wsn_value_first(reading->answer.body); at; at = wsn_value_next(at)) {
+    GPtrArray *holders = g_ptr_array_new();
+    for (const xmlNode *at = wsn_value_first(body); at; at = wsn_value_next(at)) {
         if (wsn_xml_is(at, NULL, "NotificationMessage"))
             g_ptr_array_add(holders, (void *)at);
     }
+    return holders;
+}
+
+wsn_status wsn_read_messages(wsn_reading *reading, wsn_error *err)
+{
+    g_autoptr(GPtrArray) holders = wsn_message_holders_new(reading->answer.body);
+    g_autoptr(GArray) trails = NULL;
+    g_autoptr(wsn_topic_set) set = wsn_topic_set_new(false);
+
     WSN_TRY(wsn_trail_read(reading->header, holders->len, &trails, err));
     WSN_TRY(wsn_topic_set_finish(set, err));
     for (guint i = 0; i < holders->len; i++)

@@ -23,7 +23,7 @@ static char *digest(const wsn_id *nonce, const char *created, const char *passwo
 
 char *wsn_token_header(const wsn_destination *destination, int64_t now_ms)
 {
-    if (!destination || destination->auth != WSN_AUTH_TOKEN || !destination->user)
+    if (!destination || !destination->user || !wsn_destination_sends_token(destination))
         return NULL;
 
     wsn_id nonce = wsn_id_random();

@@ -15,6 +15,7 @@ typedef struct {
     const wsn_order *order;
     wsn_caller *caller;
     wsn_keeper *keeper;
+    wsn_keeper_timing timing;
     void *state; /* the collector's own */
 } wsn_line;
 
@@ -29,3 +30,6 @@ typedef struct {
 
 /* Subscribe, and let the producer send Notify. */
 extern const wsn_collector wsn_push_collector;
+
+/* Find an ONVIF device's event service, and then do the same or pull. */
+extern const wsn_collector wsn_camera_collector;

@@ -7,6 +7,7 @@
 
 enum {
     MIN_RENEWAL_MS = 100,
+    CLOCK_GRAIN_MS = 1000,
     TRIES_TO_UNSUBSCRIBE = 4,
 };
 
@@ -371,6 +372,24 @@ void wsn_keeper_want(wsn_keeper *keeper, bool wanted)
 {
     keeper->is_wanted = wanted;
     step_after(keeper, 0);
+}
+
+void wsn_keeper_check(wsn_keeper *keeper)
+{
+    if (keeper->failures > 0)
+        return;
+    keeper->held.renew_at_ms = 0;
+    step_after(keeper, 0);
+}
+
+void wsn_keeper_extend(wsn_keeper *keeper, int64_t lease_ms)
+{
+    holding *held = &keeper->held;
+    int64_t now_ms = wsn_steady_ms();
+    if (held->ends_at_ms == 0 || now_ms + lease_ms <= held->ends_at_ms + CLOCK_GRAIN_MS)
+        return;
+    held->replace_at_ms = now_ms + lease_ms - lease_ms / 5;
+    held->ends_at_ms = now_ms + lease_ms;
 }
 
 void wsn_keeper_lost(wsn_keeper *keeper)

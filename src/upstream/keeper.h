@@ -56,6 +56,12 @@ void wsn_keeper_free(wsn_keeper *keeper);
 
 void wsn_keeper_want(wsn_keeper *keeper, bool wanted);
 
+/* Renews now, unless it is failing already: something suggests that the producer has forgotten. */
+void wsn_keeper_check(wsn_keeper *keeper);
+
+/* The producer has said, in reply to another call, that this much of the lease is left. */
+void wsn_keeper_extend(wsn_keeper *keeper, int64_t lease_ms);
+
 /* Replaces the subscription, which no longer works. */
 void wsn_keeper_lost(wsn_keeper *keeper);
 

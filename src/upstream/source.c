@@ -1,9 +1,15 @@
 #include "upstream/source.h"
 
 #include "http/address.h"
+#include "soap/call_camera.h"
 #include "upstream/collector.h"
 #include "upstream/demand.h"
 #include "upstream/notes.h"
+
+enum {
+    /* A camera has few slots, and this is how long a crash can leave one taken. */
+    MAX_CAMERA_LEASE_MS = 60000
+};
 
 typedef struct {
     wsn_line line;
@@ -104,19 +110,22 @@ static void free_strand(void *data)
     g_free(self);
 }
 
-static wsn_caller *new_caller(const wsn_source *source)
+static wsn_caller *new_caller(const wsn_source *source, bool is_camera)
 {
     const wsn_resource *registration = source->served;
     g_autoptr(wsn_destination) destination =
         wsn_destinations_find(source->parts->destinations, registration);
+    g_autofree char *home = is_camera ? wsn_camera_device_service(registration->peer.address)
+                                      : g_strdup(registration->peer.address);
 
     return wsn_caller_new(&(wsn_caller_options){
         .client = source->parts->client,
         .loop = source->loop,
         .owner = &registration->owner,
         .soap_version = registration->soap_version,
-        .home = registration->peer.address,
+        .home = home,
         .destination = destination,
+        .is_camera = is_camera,
     });
 }
 
@@ -124,20 +133,25 @@ static strand *new_strand(wsn_source *source, size_t index)
 {
     static const wsn_keeper_hooks hooks = { subscribe, on_held, save, on_trouble, on_ended };
     strand *self = g_new(strand, 1);
+    const wsn_order *order = source->orders->pdata[index];
+    bool is_camera = order->supply != WSN_FROM_PRODUCER;
 
-    *self = (strand){ .source = source, .index = index, .collector = &wsn_push_collector };
+    *self = (strand){ .source = source, .index = index, .collector = is_camera ? &wsn_camera_collector : &wsn_push_collector, };
     self->line = (wsn_line){
         .realm = source->realm,
         .loop = source->loop,
         .log = &source->log,
         .registration = source->served,
-        .order = source->orders->pdata[index],
-        .caller = new_caller(source),
+        .order = order,
+        .caller = new_caller(source, is_camera),
+        .timing = source->parts->timing,
     };
+    if (is_camera)
+        self->line.timing.lease_ms = MIN(self->line.timing.lease_ms, MAX_CAMERA_LEASE_MS);
     self->line.keeper = wsn_keeper_new(&(wsn_keeper_options){
         .loop = source->loop,
         .caller = self->line.caller,
-        .timing = source->parts->timing,
+        .timing = self->line.timing,
         .producer = source->served->peer.address,
         .terms = self->line.order->terms,
         .notes = wsn_notes_get(source->notes, index),
@@ -151,6 +165,10 @@ static strand *new_strand(wsn_source *source, size_t index)
 static void start_strand(strand *self)
 {
     const wsn_line *line = &self->line;
+    if (line->order->supply == WSN_FROM_PULLED_CAMERA) {
+        wsn_keeper_want(line->keeper, true);
+        return;
+    }
     if (!line->order->consumer) {
         say(self, WSN_LOG_WARNING, "cannot subscribe at",
             "this broker has no address to receive on; start its listener or set public_url");

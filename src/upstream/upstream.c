@@ -2,6 +2,7 @@
 
 #include "base/done.h"
 #include "http/address.h"
+#include "soap/value.h"
 #include "upstream/order.h"
 #include "upstream/source.h"
 
@@ -213,5 +214,10 @@ wsn_resource *wsn_upstream_camera_draft(const char *entry, const char *device, b
     wsn_resource *draft = wsn_upstream_draft(entry, device, NULL);
     draft->attributes =
         g_strdupv((char *[]){ WSN_ATTRIBUTE_COLLECT, pushes ? "push" : "pull", NULL });
+
+    g_autofree char *shown = wsn_address_without_user(device);
+    GString *stamp = g_string_new(NULL);
+    wsn_value_append_reference(stamp, &(wsn_reference){ .address = shown });
+    draft->stamp = g_string_free(stamp, FALSE);
     return draft;
 }
