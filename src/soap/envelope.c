@@ -243,6 +243,8 @@ char **wsn_envelope_http_headers(wsn_soap_version version, const char *action)
     }
     headers[1] = g_strdup("text/xml; charset=utf-8");
     headers[2] = g_strdup("SOAPAction");
-    headers[3] = g_strdup_printf("\"%s\"", action);
+    /* wsa:Action names the action. CXF's broker refuses any other value here, and for a Notify
+     * only after it has answered 202. */
+    headers[3] = g_strdup("\"\"");
     return headers;
 }

@@ -187,8 +187,7 @@ START_TEST(deliveries_use_the_subscribers_version)
     assert_contains(wire_header(delivery, "Content-Type"),
                     _i ? "application/soap+xml" : "text/xml");
     if (!_i)
-        ck_assert_str_eq(wire_header(delivery, "SOAPAction"),
-                         "\"" BW "NotificationConsumer/Notify\"");
+        ck_assert_str_eq(wire_header(delivery, "SOAPAction"), "\"\"");
 }
 END_TEST
 

@@ -96,7 +96,8 @@ START_TEST(sa_18_bn_32_bn_33_the_envelope_says_whose_and_what)
 
     const wire *sent = peer_request(consumer, 0);
     assert_has(sent, _i ? "/s12:Envelope" : "/s11:Envelope");
-    assert_contains(wire_header(sent, _i ? "Content-Type" : "SOAPAction"), "\"" NOTIFY "\"");
+    assert_contains(wire_header(sent, _i ? "Content-Type" : "SOAPAction"),
+                    _i ? "\"" NOTIFY "\"" : "\"\"");
     ck_assert_str_eq(wire_header(sent, "Authorization"), "Basic YW5uOnB3");
     assert_xpath(sent, "/*/*/wsa:Action", NOTIFY);
     assert_xpath(sent, "/*/*/wsa:To", test_replace(url, "&amp;", "&"));
