@@ -41,7 +41,8 @@ static bool is_complete(const placing *job)
         { is_upstream && !entry->producers && !entry->cameras, "producerReference",
           " is missing; give the address to subscribe at" },
         { entry->cameras && (entry->producers || entry->consumers), "camera",
-          " cannot go with producerReference or consumerReference; give those an entry of their own" },
+          " cannot go with producerReference or consumerReference; give those an entry of their "
+          "own" },
         { !entry->cameras && g_hash_table_contains(entry->places, "collect"), "collect",
           " is only for cameras; remove it, or write camera instead of producerReference" },
         { entry->cameras && (entry->producer || entry->producer_properties),
@@ -192,7 +193,8 @@ static void add_registrations(const placing *job, wsn_realm_config *realm,
 {
     const wsn_config_entry *entry = job->entry;
     guint consumers = entry->consumers ? g_strv_length(entry->consumers) : 1;
-    for (char **producer = entry->cameras ? entry->cameras : entry->producers; *producer; producer++) {
+    for (char **producer = entry->cameras ? entry->cameras : entry->producers; *producer;
+         producer++) {
         for (guint i = 0; i < consumers; i++) {
             wsn_resource *draft = new_registration(entry, *producer, i);
             if (pattern)

@@ -48,7 +48,7 @@ typedef struct {
     int64_t lease_ms;        /* what is left, by the peer's own clock; 0 if it never ends */
     const wsn_id *ids;
     const wsn_fetched *fetched;
-    size_t count; /* of `ids` or `fetched` */
+    size_t count;         /* of `ids` or `fetched` */
     size_t spoiled_count; /* messages that were left out because they are not XML */
 } wsn_answer;
 

@@ -29,10 +29,10 @@ typedef struct {
 } wsn_question;
 
 /* For an `outgoing` whose element no generated struct can hold. */
-#define WSN_LITERAL_BODY(text) \
-    .type = SOAP_TYPE_wsnd__Open, .value = &(struct wsn_open) \
-    { \
-        .element = text \
+#define WSN_LITERAL_BODY(text)                                                                     \
+    .type = SOAP_TYPE_wsnd__Open, .value = &(struct wsn_open)                                      \
+    {                                                                                              \
+        .element = text                                                                            \
     }
 
 void wsn_call_ask(wsn_call call, const wsn_question *question);

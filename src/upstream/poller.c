@@ -55,9 +55,8 @@ static void carry_on(wsn_poller *poller, int64_t pace_ms)
 static void back_off(wsn_poller *poller)
 {
     const wsn_keeper_timing *timing = &poller->line->timing;
-    int64_t delay_ms =
-        wsn_backoff_ms(MIN(timing->retry_min_ms, MAX_RETRY_MS),
-                       MIN(timing->retry_max_ms, MAX_RETRY_MS), poller->failures++);
+    int64_t delay_ms = wsn_backoff_ms(MIN(timing->retry_min_ms, MAX_RETRY_MS),
+                                      MIN(timing->retry_max_ms, MAX_RETRY_MS), poller->failures++);
     wsn_timer_start(poller->timer, delay_ms);
 }
 

@@ -136,7 +136,11 @@ static strand *new_strand(wsn_source *source, size_t index)
     const wsn_order *order = source->orders->pdata[index];
     bool is_camera = order->supply != WSN_FROM_PRODUCER;
 
-    *self = (strand){ .source = source, .index = index, .collector = is_camera ? &wsn_camera_collector : &wsn_push_collector, };
+    *self = (strand){
+        .source = source,
+        .index = index,
+        .collector = is_camera ? &wsn_camera_collector : &wsn_push_collector,
+    };
     self->line = (wsn_line){
         .realm = source->realm,
         .loop = source->loop,

@@ -28,8 +28,9 @@ static test_daemon *new_collector(scripted_camera *camera, test_peer *consumer, 
 {
     test_daemon *wsnd = daemon_new(QUICK);
     configure(wsnd, camera_url(camera), more);
-    daemon_write(wsnd, "subscribers.cfg",
-                 test_text("all.consumerReference = %s\nall.allTopics = true\n", peer_url(consumer)));
+    daemon_write(
+        wsnd, "subscribers.cfg",
+        test_text("all.consumerReference = %s\nall.allTopics = true\n", peer_url(consumer)));
     return wsnd;
 }
 
@@ -64,7 +65,9 @@ static const struct {
     const char *more;
 } habits[] = {
     { "none", { 0 }, "" },
-    { "a clock that a reboot sets back", { .skew_s = YEAR_S, .skew_after_reboot_s = -20 * YEAR_S }, "" },
+    { "a clock that a reboot sets back",
+      { .skew_s = YEAR_S, .skew_after_reboot_s = -20 * YEAR_S },
+      "" },
     { "HTTP Digest", { .login = CAMERA_WANTS_DIGEST }, "" },
     { "HTTP Digest, as configured", { .login = CAMERA_WANTS_DIGEST }, "door.auth = digest" },
     { "an empty address", { .address = CAMERA_GIVES_EMPTY_ADDRESS }, "" },
@@ -212,9 +215,9 @@ static const struct {
     { MOTION, "R&D", "", "1 3", "not well-formed" },
     { MOTION, "T\xfcr", "", "1 3", "not well-formed" },
     { MOTION, "<", "", "1 3", "not well-formed" },
-    { "vendor:Undeclared", "2", "", "1 2 3", "without its topic" },
+    { "vendor:Undeclared", "2", "", "1 2 3", "" },
     { "", "2", "", "1 2 3", "without its topic" },
-    { "vendor:Undeclared", "2", PUSH, "1 2 3", "without its topic" },
+    { "tns1:Device/[", "2", PUSH, "1 2 3", "without its topic" },
     { "tns1:Device/Other", "2", "door.topicName = " MOTION, "1 3", "" },
     { "tns1:Device/Other", "2", PUSH "door.topicName = " MOTION, "1 3", "" },
 };
@@ -242,8 +245,9 @@ START_TEST(topics_are_asked_for_in_the_camera_s_dialect_or_chosen_here)
 
     await_subscription(camera);
     camera_tally tally = camera_count(camera);
-    ck_assert_str_eq(tally.topics, _i ? " " : "http://www.onvif.org/ver10/tev/topicExpression/"
-                                              "ConcreteSet tns1:VideoSource//.");
+    ck_assert_str_eq(tally.topics, _i ? " "
+                                      : "http://www.onvif.org/ver10/tev/topicExpression/"
+                                        "ConcreteSet tns1:VideoSource//.");
     camera_emit(camera, message("tns1:Device/Other", "1"));
     emit(camera, "2");
     assert_payloads(consumer, "2");

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "support/camera.h"
 #include "support/dead_letters.h"
 #include "support/harness.h"
 
@@ -335,6 +336,46 @@ START_TEST(the_policy_is_asked_again_at_each_connect)
 }
 END_TEST
 
+/* The recipe's properties block with that index, with the addresses of this test. */
+static const char *recipe_file(int index, const server *mqtt, scripted_camera *const cameras[2])
+{
+    const char *page = test_read(test_keep(test_source_path("docs/cameras.md"), g_free));
+    g_auto(GStrv) parts = g_strsplit(page, "```", -1);
+    const char *text = parts[1 + 2 * index] + strlen("properties");
+
+    text = test_replace(text, "http://192.0.2.10", camera_url(cameras[0]));
+    text = test_replace(text, "http://192.0.2.11:8000", camera_url(cameras[1]));
+    if (index == 1)
+        text = test_replace(text, "mqtt://localhost", address(mqtt, ""));
+    ck_assert_uint_eq(test_count(text, "://"), test_count(text, "://127.0.0.1:"));
+    return text;
+}
+
+START_TEST(the_recipe_leads_from_cameras_to_mqtt)
+{
+    server *mqtt = server_run(server_new(), OPEN);
+    camera_yard *yard = test_keep(camera_yard_new(), (GDestroyNotify)camera_yard_free);
+    scripted_camera *cameras[] = {
+        camera_add(yard, &(camera_habits){ .login = CAMERA_WANTS_TOKEN }),
+        camera_add(yard, &(camera_habits){ .login = CAMERA_WANTS_DIGEST }),
+    };
+    test_daemon *wsnd = daemon_new();
+    daemon_write(wsnd, "consumer.cfg", recipe_file(0, mqtt, cameras));
+    daemon_write(wsnd, "subscribers.cfg", recipe_file(1, mqtt, cameras));
+    daemon_run(wsnd);
+    for (int i = 0; i < 2; i++)
+        daemon_await_log(wsnd, test_text("subscribed at %s", camera_url(cameras[i])));
+
+    const char *motion = test_keep(camera_message("tns1:VideoSource/MotionAlarm", "true"), g_free);
+    camera_emit(cameras[0], motion);
+    assert_seen(mqtt, "cameras/door/VideoSource/MotionAlarm=true");
+    g_string_truncate(mqtt->seen, 0);
+    camera_emit(cameras[1], test_keep(camera_message("tns1:Device/Trigger", "true"), g_free));
+    camera_emit(cameras[1], motion);
+    assert_seen(mqtt, "cameras/yard/VideoSource/MotionAlarm=true");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("mqtt");
@@ -350,5 +391,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tc, a_silent_server_times_out_and_holds_up_nobody, 0, 2);
     ADD_TABLE_TEST(tc, a_bad_address_is_refused_at_once, refusals);
     tcase_add_test(tc, the_policy_is_asked_again_at_each_connect);
+    tcase_add_test(tc, the_recipe_leads_from_cameras_to_mqtt);
     return suite;
 }

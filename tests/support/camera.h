@@ -31,9 +31,9 @@ typedef struct {
     camera_login login;
     camera_address address;
     int64_t skew_s, skew_after_reboot_s;
-    int grants_s;    /* this lease, whatever was asked */
-    int max_wait_s;  /* refuses a longer Timeout, and names this one */
-    int cuts_at_ms;  /* hangs up on a pull that it has held this long */
+    int grants_s;   /* this lease, whatever was asked */
+    int max_wait_s; /* refuses a longer Timeout, and names this one */
+    int cuts_at_ms; /* hangs up on a pull that it has held this long */
     bool answers_at_once;
     bool closes; /* each connection, unannounced */
     bool writes_minute_61;

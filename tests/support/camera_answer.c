@@ -188,11 +188,10 @@ static void tell_capabilities(const request *asked)
     if (asked->camera->habits.lacks_capabilities)
         refuse(asked, "ActionNotSupported", "");
     else
-        tell_event_service(asked,
-                           ENVELOPE("<tds:GetCapabilitiesResponse><tds:Capabilities>"
-                                    "<tt:Device><tt:XAddr>/wrong</tt:XAddr></tt:Device>"
-                                    "<tt:Events><tt:XAddr>EVENTS</tt:XAddr></tt:Events>"
-                                    "</tds:Capabilities></tds:GetCapabilitiesResponse>"));
+        tell_event_service(asked, ENVELOPE("<tds:GetCapabilitiesResponse><tds:Capabilities>"
+                                           "<tt:Device><tt:XAddr>/wrong</tt:XAddr></tt:Device>"
+                                           "<tt:Events><tt:XAddr>EVENTS</tt:XAddr></tt:Events>"
+                                           "</tds:Capabilities></tds:GetCapabilitiesResponse>"));
 }
 
 static void tell_services(const request *asked)
@@ -280,8 +279,9 @@ static void subscribe(const request *asked)
     g_snprintf(camera->tally.topics, sizeof camera->tally.topics, "%s %s", dialect, topics);
     camera->consumer = consumer ? element_text(consumer, ":Address") : NULL;
     camera->owes_greeting = camera->habits.greeting != NULL;
-    confirm_subscription(asked, consumer ? SUBSCRIBED("SubscribeResponse", "wsnt")
-                                         : SUBSCRIBED("CreatePullPointSubscriptionResponse", "tev"));
+    confirm_subscription(asked, consumer
+                                    ? SUBSCRIBED("SubscribeResponse", "wsnt")
+                                    : SUBSCRIBED("CreatePullPointSubscriptionResponse", "tev"));
     camera_flush(camera);
 }
 
@@ -340,9 +340,8 @@ static char *take_messages(scripted_camera *camera, const char *xml)
 
 static void answer_poll(scripted_camera *camera)
 {
-    g_autofree char *reply =
-        take_messages(camera, ENVELOPE("<tev:PullMessagesResponse>" TIMES
-                                       "MESSAGES</tev:PullMessagesResponse>"));
+    g_autofree char *reply = take_messages(
+        camera, ENVELOPE("<tev:PullMessagesResponse>" TIMES "MESSAGES</tev:PullMessagesResponse>"));
     /* Only pulls keep it alive. */
     if (camera->habits.cannot_renew)
         grant(camera, 60);
