@@ -130,11 +130,21 @@ static bool is_line_of(const char *line, const char *name)
     return g_str_equal(g_strstrip(content), name);
 }
 
+/* A closed folder that hands its group down, as /etc/wsnd does, is there for that group to read. */
+static bool take_on_folders_access(int file, const char *path)
+{
+    g_autofree char *name = g_path_get_dirname(path);
+    struct stat folder;
+    if (stat(name, &folder) != 0)
+        return false;
+    return (folder.st_mode & (S_ISGID | S_IRWXO)) != S_ISGID || fchmod(file, 0640) == 0;
+}
+
 static bool take_on_access(int file, const char *path)
 {
     struct stat old;
     if (stat(path, &old) != 0)
-        return errno == ENOENT;
+        return errno == ENOENT && take_on_folders_access(file, path);
     return fchown(file, old.st_uid, old.st_gid) == 0 && fchmod(file, old.st_mode & 0777) == 0;
 }
 
