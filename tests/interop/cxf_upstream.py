@@ -69,8 +69,18 @@ def on_behalf_until_the_entry_is_removed(producer, topic):
         wait_until(lambda: not exists(subscription), "wsnd unsubscribes")
 
 
+def forward(producer, topic):
+    """The other way round: CXF's broker is a consumer of wsnd."""
+    consumer = Consumer()
+    wsnd = subscribing_broker(producer, topic, f"cxf.consumerReference = {consumer.url}")
+    (wsnd.conf / "subscribers.cfg").write_text(
+        f"forward.consumerReference = {producer}\nforward.topicName = {topic}\n")
+    with wsnd.running() as url:
+        deliver(f"{url}/NotificationBroker", topic, "through both", consumer)
+
+
 port = free_port()
 with server(JAVA + ["CxfBroker", str(port)]):
-    for scenario in relay, on_behalf_until_the_entry_is_removed:
+    for scenario in relay, on_behalf_until_the_entry_is_removed, forward:
         check(scenario.__name__, scenario, f"http://127.0.0.1:{port}/wsn/NotificationBroker",
               scenario.__name__)
