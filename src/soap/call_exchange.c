@@ -27,7 +27,7 @@ struct wsn_caller {
     char *home;
     wsn_destination *destination;
     int64_t skew_ms; /* of the peer's clock against ours */
-    bool is_out_of_reach;
+    bool is_homeless, is_out_of_reach;
     bool prefers_digest; /* for WSN_AUTH_EITHER */
 
     /* A camera's clock is asked before the first call, and after any sign of a reboot. */
@@ -69,6 +69,7 @@ wsn_caller *wsn_caller_new(const wsn_caller_options *options)
         .home = g_strdup(options->home ? options->home : ""),
         .destination = wsn_destination_copy(options->destination),
         .is_camera = options->is_camera,
+        .is_homeless = options->is_homeless,
     };
     return caller;
 }
@@ -101,6 +102,11 @@ void wsn_caller_cancel(wsn_caller *caller, const void *context)
         if (served->call.context == context)
             drop(each);
     }
+}
+
+bool wsn_caller_has_credentials(const wsn_caller *caller)
+{
+    return caller->destination->user || caller->destination->certificate;
 }
 
 void wsn_caller_set_destination(wsn_caller *caller, const wsn_destination *destination)
@@ -246,15 +252,21 @@ static void on_response(void *context, const wsn_http_response *response)
     g_clear_pointer(&reading.items, g_array_unref);
 }
 
+static bool is_home(const wsn_caller *caller, const char *address)
+{
+    if (caller->is_homeless)
+        return g_strcmp0(g_uri_peek_scheme(address), "https") == 0;
+    return caller->is_camera ? wsn_address_same_device(caller->home, address)
+                             : wsn_address_same_origin(caller->home, address);
+}
+
 static wsn_destination destination_for(const exchange *self)
 {
     const wsn_caller *caller = self->call.caller;
     wsn_destination destination = *caller->destination;
-    bool is_home = caller->is_camera ? wsn_address_same_device(caller->home, self->address)
-                                     : wsn_address_same_origin(caller->home, self->address);
 
     /* Away from home, only the way there and whom to trust remain. */
-    if (!is_home)
+    if (!is_home(caller, self->address))
         return (wsn_destination){ .ca = destination.ca, .proxy = destination.proxy };
     if (self->is_clock_check)
         destination.user = destination.password = NULL;

@@ -6,6 +6,14 @@
 #include "upstream/keeper.h"
 #include "upstream/order.h"
 
+/* Finds the producer of an address `discover:GROUP`. */
+typedef struct {
+    /* Called on a loop. Completes `done`, from any thread and before the loops close, with the URL
+     * of another broker of `group` ("" for any), for g_free(). It is https if `needs_tls`. */
+    void (*find)(void *context, const char *group, bool needs_tls, wsn_done done);
+    void *context;
+} wsn_finder;
+
 /* One subscription at a producer. */
 typedef struct {
     wsn_realm *realm;
@@ -16,6 +24,7 @@ typedef struct {
     wsn_caller *caller;
     wsn_keeper *keeper;
     wsn_keeper_timing timing;
+    wsn_finder finder;
     void *state; /* the collector's own */
 } wsn_line;
 
@@ -30,6 +39,11 @@ typedef struct {
 
 /* Subscribe, and let the producer send Notify. */
 extern const wsn_collector wsn_push_collector;
+void wsn_push_subscribe_at(const wsn_line *line, const wsn_reference *producer, int64_t lease_ms,
+                           wsn_answer_fn done, void *context);
+
+/* The same at a broker that the finder names. */
+extern const wsn_collector wsn_found_collector;
 
 /* Find an ONVIF device's event service, and then do the same or pull. */
 extern const wsn_collector wsn_camera_collector;

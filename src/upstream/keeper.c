@@ -8,6 +8,7 @@
 enum {
     MIN_RENEWAL_MS = 100,
     CLOCK_GRAIN_MS = 1000,
+    TRIES_BEFORE_ROAMING = 3,
     TRIES_TO_UNSUBSCRIBE = 4,
 };
 
@@ -47,7 +48,7 @@ struct wsn_keeper {
 
     holding held;
     int64_t lease_ms; /* that Subscribe asks for */
-    bool can_pause;
+    bool can_pause, roams;
     bool is_wanted, is_ending, is_halting;
 
     bool is_calling;
@@ -233,7 +234,8 @@ static void on_renewed(void *context, const wsn_error *err, const wsn_answer *an
         on_renewal_refused(keeper, err);
     } else {
         held->is_new = false; /* by its next answer the producer may have restarted */
-        held->is_stale |= has_passed(held->ends_at_ms);
+        held->is_stale |= has_passed(held->ends_at_ms) ||
+                          (keeper->roams && keeper->failures + 1 >= TRIES_BEFORE_ROAMING);
         back_off(keeper, err);
     }
 }
@@ -349,6 +351,7 @@ wsn_keeper *wsn_keeper_new(const wsn_keeper_options *options)
     keeper->timer = wsn_timer_new(options->loop, step, keeper);
     keeper->lease_ms = keeper->held.renewal_ms = options->timing.lease_ms;
     keeper->can_pause = options->pauses;
+    keeper->roams = options->roams;
 
     if (options->notes)
         load(&keeper->held, options->notes);

@@ -43,6 +43,7 @@ typedef struct {
     const char *notes;
 
     bool pauses; /* when not wanted, it tries pausing before it unsubscribes */
+    bool roams;  /* `subscribe` may find another producer, so it does not wait for a silent one */
 
     const wsn_keeper_hooks *hooks; /* borrowed */
     void *context;

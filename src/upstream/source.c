@@ -110,8 +110,16 @@ static void free_strand(void *data)
     g_free(self);
 }
 
-static wsn_caller *new_caller(const wsn_source *source, bool is_camera)
+static const wsn_collector *const collectors[] = {
+    [WSN_FROM_PRODUCER] = &wsn_push_collector,
+    [WSN_FROM_FOUND_BROKER] = &wsn_found_collector,
+    [WSN_FROM_PUSHING_CAMERA] = &wsn_camera_collector,
+    [WSN_FROM_PULLED_CAMERA] = &wsn_camera_collector,
+};
+
+static wsn_caller *new_caller(const wsn_source *source, wsn_supply supply)
 {
+    bool is_camera = collectors[supply] == &wsn_camera_collector;
     const wsn_resource *registration = source->served;
     g_autoptr(wsn_destination) destination =
         wsn_destinations_find(source->parts->destinations, registration);
@@ -126,6 +134,7 @@ static wsn_caller *new_caller(const wsn_source *source, bool is_camera)
         .home = home,
         .destination = destination,
         .is_camera = is_camera,
+        .is_homeless = supply == WSN_FROM_FOUND_BROKER,
     });
 }
 
@@ -134,23 +143,19 @@ static strand *new_strand(wsn_source *source, size_t index)
     static const wsn_keeper_hooks hooks = { subscribe, on_held, save, on_trouble, on_ended };
     strand *self = g_new(strand, 1);
     const wsn_order *order = source->orders->pdata[index];
-    bool is_camera = order->supply != WSN_FROM_PRODUCER;
 
-    *self = (strand){
-        .source = source,
-        .index = index,
-        .collector = is_camera ? &wsn_camera_collector : &wsn_push_collector,
-    };
+    *self = (strand){ .source = source, .index = index, .collector = collectors[order->supply] };
     self->line = (wsn_line){
         .realm = source->realm,
         .loop = source->loop,
         .log = &source->log,
         .registration = source->served,
         .order = order,
-        .caller = new_caller(source, is_camera),
+        .caller = new_caller(source, order->supply),
+        .finder = source->parts->finder,
         .timing = source->parts->timing,
     };
-    if (is_camera)
+    if (self->collector == &wsn_camera_collector)
         self->line.timing.lease_ms = MIN(self->line.timing.lease_ms, MAX_CAMERA_LEASE_MS);
     self->line.keeper = wsn_keeper_new(&(wsn_keeper_options){
         .loop = source->loop,
@@ -160,6 +165,7 @@ static strand *new_strand(wsn_source *source, size_t index)
         .terms = self->line.order->terms,
         .notes = wsn_notes_get(source->notes, index),
         .pauses = source->served->demand,
+        .roams = order->supply == WSN_FROM_FOUND_BROKER,
         .hooks = &hooks,
         .context = self,
     });
@@ -178,7 +184,8 @@ static void start_strand(strand *self)
             "this broker has no address to receive on; start its listener or set public_url");
         return;
     }
-    if (line->order->is_for_us && wsn_address_is_loopback(line->order->consumer) &&
+    if (line->order->is_for_us && line->order->supply != WSN_FROM_FOUND_BROKER &&
+        wsn_address_is_loopback(line->order->consumer) &&
         !wsn_address_is_loopback(line->registration->peer.address))
         say(self, WSN_LOG_WARNING, "a loopback address is of no use to",
             "set listen or public_url to an address that the producer can reach");

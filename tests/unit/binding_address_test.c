@@ -25,6 +25,26 @@ START_TEST(a_peers_address_is_mended)
 END_TEST
 
 static const struct {
+    const char *given, *asked, *mended;
+    bool was_on_device;
+} device_mendings[] = {
+    { "http://cam.example:1024/s", "http://cam.example/e", "http://cam.example:1024/s", true },
+    { "https://cam.example/s", "http://cam.example/e", "https://cam.example/s", true },
+    { "http://cam.example:80/s", "https://cam.example/e", "https://cam.example/s", false },
+    { "http://other.example/s", "http://cam.example:81/e", "http://cam.example:81/s", false },
+    { "http://cam.example@b.example/s", "http://cam.example/e", "http://cam.example/s", false },
+};
+
+START_TEST(a_camera_cannot_send_its_credentials_elsewhere)
+{
+    const char *given = device_mendings[_i].given, *asked = device_mendings[_i].asked;
+    g_autofree char *mended = wsn_address_mend_on_device(given, asked);
+    ck_assert_str_eq(mended, device_mendings[_i].mended);
+    ck_assert(wsn_address_same_device(asked, given) == device_mendings[_i].was_on_device);
+}
+END_TEST
+
+static const struct {
     const char *address;
     wsn_origin origin;
     bool is_found;
@@ -57,6 +77,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("binding_address");
     TCase *tc = test_case(suite, "addresses");
     ADD_TABLE_TEST(tc, a_peers_address_is_mended, mendings);
+    ADD_TABLE_TEST(tc, a_camera_cannot_send_its_credentials_elsewhere, device_mendings);
     ADD_TABLE_TEST(tc, credentials_are_for_one_entry_and_host, lookups);
     return suite;
 }
