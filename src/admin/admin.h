@@ -14,6 +14,9 @@ typedef struct wsn_admin wsn_admin;
 /* The one that holds the URL of admin.listen, for as long as that listens. */
 #define WSN_ADMIN_URL_FILE "admin.url"
 
+/* The token in the content of that file, as an editor may have saved it. Returns `text`. */
+char *wsn_admin_trim_token(char *text);
+
 /* A TopicSet document with the topics of the broker's own events, for the kernel realm. */
 extern const char wsn_admin_event_topics[];
 

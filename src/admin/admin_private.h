@@ -42,6 +42,10 @@ wsn_status wsn_admin_resource(const wsn_admin *admin, const char *id_or_name, ws
 wsn_status wsn_admin_dead_label(const wsn_admin *admin, const char *id_or_name, char **label,
                                 wsn_error *err);
 
+/* Sets `*out` to a page that holds just that wsn_dead_letter. */
+wsn_status wsn_admin_dead_letter(wsn_realm *realm, const char *number, GArray **out,
+                                 wsn_error *err);
+
 /* A stored message of any realm, and what became of it. */
 wsn_status wsn_admin_trace(const wsn_admin *admin, const char *message_id, wsn_realm **realm,
                            wsn_trace **out, wsn_error *err);

@@ -104,17 +104,33 @@ json_t *wsn_describe_resource(wsn_realm *realm, const wsn_resource *resource,
     return object;
 }
 
+/* Leaves out the root's namespace declarations, which could fill it. */
+static json_t *excerpt_of(const char *payload)
+{
+    const char *rest = payload + strcspn(payload, " >");
+    g_autoptr(GString) text = g_string_new_len(payload, rest - payload);
+    while (g_str_has_prefix(rest, " xmlns:") || g_str_has_prefix(rest, " xmlns=")) {
+        const char *opening = strpbrk(rest, "\"'");
+        const char *closing = opening ? strchr(opening + 1, *opening) : NULL;
+        if (!closing)
+            break;
+        rest = closing + 1;
+    }
+    g_string_append_len(text, rest, (gssize)strnlen(rest, EXCERPT_BYTES));
+    const char *end = NULL;
+    g_utf8_validate_len(text->str, MIN(text->len, EXCERPT_BYTES), &end);
+    return json_stringn(text->str, (size_t)(end - text->str));
+}
+
 json_t *wsn_describe_message(const wsn_message *message, bool is_whole)
 {
-    const char *end = message->payload + message->payload_bytes;
-    if (!is_whole)
-        g_utf8_validate_len(message->payload, MIN(message->payload_bytes, EXCERPT_BYTES), &end);
-    return json_pack("{sososs?ss?ss?sosIss%}", "id", wsn_describe_id(&message->id), "time",
+    return json_pack("{sososs?ss?ss?sosIso}", "id", wsn_describe_id(&message->id), "time",
                      wsn_describe_time(message->time_ms), "topic", message->topic, "publisher",
                      message->publisher, "producer", message->producer, "origin",
                      wsn_describe_id(&message->origin), "bytes", (json_int_t)message->payload_bytes,
-                     is_whole ? "payload" : "excerpt", message->payload,
-                     (size_t)(end - message->payload));
+                     is_whole ? "payload" : "excerpt",
+                     is_whole ? json_stringn(message->payload, message->payload_bytes)
+                              : excerpt_of(message->payload));
 }
 
 json_t *wsn_describe_publication(wsn_realm *realm, const wsn_publication *publication,

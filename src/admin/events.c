@@ -12,15 +12,15 @@ enum {
     MAX_PENDING = 100000
 };
 
-#define TOPIC(name) "<" name " wstop:topic='true'/>"
+/* Not WSN_NS_WSND: a topic in a protocol's namespace counts as having none. */
+#define TOPIC_NAMESPACE "urn:wsnd:events"
 
 const char wsn_admin_event_topics[] =
-    "<wstop:TopicSet xmlns:wstop='" WSN_NS_WSTOP "' xmlns:wsnd='" WSN_NS_WSND "'>"
-    "<wsnd:subscription>" TOPIC("created") TOPIC("ended") TOPIC("failing")
-        TOPIC("recovered") "</wsnd:subscription>"
-                           "<wsnd:publisher>" TOPIC("registered")
-                               TOPIC("gone") "</wsnd:publisher>" TOPIC(
-                                   "wsnd:deadLetter") "</wstop:TopicSet>";
+    "<wstop:TopicSet xmlns:wstop='" WSN_NS_WSTOP "' xmlns:events='" TOPIC_NAMESPACE "'>"
+    "<events:subscription><created wstop:topic='true'/><ended wstop:topic='true'/>"
+    "<failing wstop:topic='true'/><recovered wstop:topic='true'/></events:subscription>"
+    "<events:publisher><registered wstop:topic='true'/><gone wstop:topic='true'/>"
+    "</events:publisher><events:deadLetter wstop:topic='true'/></wstop:TopicSet>";
 
 struct wsn_events {
     wsn_log log;
@@ -73,15 +73,15 @@ static const char *topic_of(const wsn_event *event)
         return NULL;
     switch (event->kind) {
     case WSN_EVENT_CREATED:
-        return topic_of_change(event, "wsnd:subscription/created", "wsnd:publisher/registered");
+        return topic_of_change(event, "events:subscription/created", "events:publisher/registered");
     case WSN_EVENT_ENDED:
-        return topic_of_change(event, "wsnd:subscription/ended", "wsnd:publisher/gone");
+        return topic_of_change(event, "events:subscription/ended", "events:publisher/gone");
     case WSN_EVENT_FAILING:
-        return "wsnd:subscription/failing";
+        return "events:subscription/failing";
     case WSN_EVENT_RECOVERED:
-        return "wsnd:subscription/recovered";
+        return "events:subscription/recovered";
     case WSN_EVENT_DEAD_LETTER:
-        return "wsnd:deadLetter";
+        return "events:deadLetter";
     default:
         return NULL;
     }
@@ -140,7 +140,7 @@ static void publish(void *context)
     g_autofree news *item = context;
     g_autoptr(GString) payload = item->payload;
     g_autoptr(wsn_expression) topic = wsn_expression_new(WSN_DIALECT_CONCRETE, item->topic);
-    wsn_expression_bind(topic, "wsnd", WSN_NS_WSND);
+    wsn_expression_bind(topic, "events", TOPIC_NAMESPACE);
     wsn_notification notification = {
         .topic = topic, .payload = payload->str, .payload_bytes = payload->len, .is_event = true
     };

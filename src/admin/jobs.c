@@ -153,7 +153,7 @@ static wsn_status load(wsn_jobs *jobs, const char *id, wsn_record *record, json_
 
 wsn_status wsn_jobs_get(wsn_jobs *jobs, const char *id, json_t **out, wsn_error *err)
 {
-    wsn_record unused;
+    wsn_record unused = { 0 };
     return load(jobs, id, &unused, out, err);
 }
 
@@ -212,7 +212,7 @@ wsn_status wsn_jobs_update(wsn_jobs *jobs, const char *id, const char *phases, j
 {
     g_autoptr(json_t) adopted = changes;
     for (;;) {
-        wsn_record record;
+        wsn_record record = { 0 };
         g_autoptr(json_t) job = NULL;
         WSN_TRY(load(jobs, id, &record, &job, err));
         if (!wsn_job_is_in(job, phases))
@@ -228,7 +228,7 @@ wsn_status wsn_jobs_update(wsn_jobs *jobs, const char *id, const char *phases, j
 wsn_status wsn_jobs_remove(wsn_jobs *jobs, const char *id, wsn_error *err)
 {
     for (;;) {
-        wsn_record record;
+        wsn_record record = { 0 };
         g_autoptr(json_t) job = NULL;
         WSN_TRY(load(jobs, id, &record, &job, err));
         wsn_waiter waiter;

@@ -75,6 +75,21 @@ wsn_status wsn_admin_dead_label(const wsn_admin *admin, const char *id_or_name, 
     return WSN_OK;
 }
 
+wsn_status wsn_admin_dead_letter(wsn_realm *realm, const char *number, GArray **out, wsn_error *err)
+{
+    int64_t id = 0;
+    g_autoptr(GArray) letters = NULL;
+    if (g_ascii_string_to_signed(number, 10, 1, INT64_MAX, &id, NULL))
+        WSN_TRY(wsn_archive_list_dead(wsn_realm_store(realm),
+                                      &(wsn_dead_selection){ .first = id, .last = id },
+                                      (wsn_page_limit){ 1, 1 }, &letters, err));
+    if (!letters || letters->len == 0)
+        return wsn_fail(err, WSN_RESOURCE_UNKNOWN, "the realm %s has no dead letter \"%.80s\"",
+                        wsn_realm_name(realm), number);
+    *out = g_steal_pointer(&letters);
+    return WSN_OK;
+}
+
 wsn_status wsn_admin_trace(const wsn_admin *admin, const char *message_id, wsn_realm **realm,
                            wsn_trace **out, wsn_error *err)
 {

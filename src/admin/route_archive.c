@@ -45,15 +45,8 @@ wsn_status wsn_route_dead_letter(wsn_inquiry *request, wsn_error *err)
 {
     wsn_realm *realm = NULL;
     WSN_TRY(wsn_inquiry_realm(request, &realm, err));
-    int64_t id = 0;
     g_autoptr(GArray) letters = NULL;
-    if (g_ascii_string_to_signed(request->argument, 10, 1, INT64_MAX, &id, NULL))
-        WSN_TRY(wsn_archive_list_dead(wsn_realm_store(realm),
-                                      &(wsn_dead_selection){ .first = id, .last = id },
-                                      (wsn_page_limit){ 1, 1 }, &letters, err));
-    if (!letters || letters->len == 0)
-        return wsn_fail(err, WSN_RESOURCE_UNKNOWN, "the realm %s has no dead letter \"%.80s\"",
-                        wsn_realm_name(realm), request->argument);
+    WSN_TRY(wsn_admin_dead_letter(realm, request->argument, &letters, err));
     request->result =
         wsn_describe_dead_letter(realm, &g_array_index(letters, wsn_dead_letter, 0), true);
     return WSN_OK;

@@ -1,7 +1,14 @@
 /* Walks a job through the realms, dead letters or history that its parameters select. */
 #include "admin/runner.h"
 
-static const wsn_page_limit page_limit = { 500, 4 << 20 };
+static const wsn_page_limit page_limit = { 500, WSN_RUN_PAGE_BYTES };
+
+static wsn_status check_letter(const wsn_run *run, wsn_realm *realm, wsn_error *err)
+{
+    const char *number = wsn_inquiry_text(&run->asked, "letter");
+    g_autoptr(GArray) letter = NULL;
+    return number ? wsn_admin_dead_letter(realm, number, &letter, err) : WSN_OK;
+}
 
 wsn_status wsn_run_in_realms(wsn_run *run, wsn_realm_job_fn visit, wsn_error *err)
 {
@@ -9,6 +16,7 @@ wsn_status wsn_run_in_realms(wsn_run *run, wsn_realm_job_fn visit, wsn_error *er
     if (wsn_inquiry_text(&run->asked, "realm") || wsn_inquiry_text(&run->asked, "letter")) {
         wsn_realm *realm = NULL;
         WSN_TRY(wsn_inquiry_realm(&run->asked, &realm, err));
+        WSN_TRY(check_letter(run, realm, err));
         return visit(run, realm, err);
     }
     const GPtrArray *realms = run->asked.admin->realms;
@@ -22,9 +30,6 @@ wsn_status wsn_run_select_dead(const wsn_run *run, wsn_dead_selection *selection
 {
     *selection = (wsn_dead_selection){ 0 };
     WSN_TRY(wsn_inquiry_number(&run->asked, "letter", &selection->first, err));
-    /* To the store, 0 would mean every letter. */
-    if (wsn_inquiry_text(&run->asked, "letter") && selection->first == 0)
-        return wsn_fail(err, WSN_BAD_REQUEST, "no dead letter has the number 0");
     WSN_TRY(wsn_inquiry_time(&run->asked, "before", &selection->buried_before_ms, err));
     if (wsn_inquiry_text(&run->asked, "before"))
         selection->buried_before_ms = MAX(selection->buried_before_ms, 1);

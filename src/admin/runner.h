@@ -3,6 +3,10 @@
 
 #include "admin/inquiry.h"
 
+enum {
+    WSN_RUN_PAGE_BYTES = 4 << 20
+};
+
 typedef struct {
     wsn_inquiry asked; /* only `admin` and `parameters`, for the wsn_inquiry_ readers */
     char *id;
@@ -21,7 +25,7 @@ wsn_status wsn_run_check(const json_t *parameters, wsn_error *err);
 
 /* For a worker: takes the job from QUEUED to its end, and frees the run. */
 wsn_run *wsn_run_new(wsn_admin *admin, const char *id);
-void wsn_run_execute(void *run);
+void wsn_run_execute(void *context);
 
 /* A runner calls this between slices. It fails as WSN_STOPPING when the job must end. */
 wsn_status wsn_run_advance(wsn_run *run, int64_t more_done, wsn_error *err);

@@ -11,12 +11,20 @@ enum {
     MIN_TOKEN_BYTES = 16
 };
 
+char *wsn_admin_trim_token(char *text)
+{
+    if (g_str_has_prefix(text, "\ufeff"))
+        memset(text, ' ', strlen("\ufeff"));
+    return g_strstrip(text);
+}
+
 wsn_status wsn_admin_load_token(wsn_admin *admin, wsn_error *err)
 {
     if (!admin->parts.data_folder)
         return WSN_OK;
     g_autofree char *path = g_build_filename(admin->parts.data_folder, WSN_ADMIN_TOKEN_FILE, NULL);
-    if (g_file_get_contents(path, &admin->token, NULL, NULL) && *g_strstrip(admin->token)) {
+    if (g_file_get_contents(path, &admin->token, NULL, NULL) &&
+        *wsn_admin_trim_token(admin->token)) {
         if (strlen(admin->token) >= MIN_TOKEN_BYTES)
             return WSN_OK;
         return wsn_fail(err, WSN_BAD_CONFIG,
@@ -87,13 +95,14 @@ static wsn_status identify_user(wsn_admin *admin, const wsn_exchange *exchange,
         return ask_for_token("the request names no user", err);
 
     const wsn_guard *guard = &admin->parts.guard;
-    for (guint i = 0; i < admin->realms->len; i++)
-        if (!guard->allows(guard->context, &caller, WSN_MAY_MANAGE,
-                           wsn_realm_name(admin->realms->pdata[i]), NULL, NULL))
+    for (guint i = 0; i < admin->realms->len; i++) {
+        const char *realm = wsn_realm_name(admin->realms->pdata[i]);
+        if (!guard->allows(guard->context, &caller, WSN_MAY_MANAGE, realm, NULL, NULL))
             return wsn_fail(err, WSN_FORBIDDEN,
-                            "\"%.80s\" is not an operator: that takes a rule "
-                            "that grants manage on every topic of every realm",
-                            caller.identity);
+                            "\"%.80s\" must be an operator of every realm: the rules lack \"manage "
+                            "*\" for them under [%s]",
+                            caller.identity, realm);
+    }
     *owner = caller.identity;
     return WSN_OK;
 }

@@ -44,7 +44,7 @@ static wsn_status create(wsn_inquiry *request, bool runs, const char *folder, ws
     g_autoptr(json_t) job = json_pack("{ssssss*sss{}sIsI}", "id", id.text, "owner", request->owner,
                                       "run_id", wsn_inquiry_text(request, "runid"), "phase",
                                       "PENDING", "parameters", "created_ms", (json_int_t)now_ms,
-                                      "destruction_ms", (json_int_t)(now_ms + DEFAULT_LIFE_MS));
+                                      "destruction_ms", (json_int_t)now_ms + DEFAULT_LIFE_MS);
     WSN_TRY(read_settings(request, job, err));
     WSN_TRY(wsn_jobs_add(request->admin->jobs, job, err));
     if (runs)

@@ -1,6 +1,6 @@
 # Other people's clients and brokers against wsnd. The benchmark uses the same CXF.
 
-DEBS_ALL += maven default-jdk-headless python3-zeep php-cli php-soap php-xml
+DEBS_ALL += maven default-jdk-headless python3-zeep python3-pyvo php-cli php-soap php-xml
 
 # Shared by all builds: it does not depend on the C flags.
 CXF_BUILD := $(abspath build/cxf)

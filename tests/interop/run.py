@@ -16,6 +16,7 @@ CLIENTS = {
     "zeep": [sys.executable, HERE / "zeep_client.py"],
     "php": ["php", HERE / "php_client.php"],
     "cxf": JAVA + ["CxfClient"],
+    "pyvo": [sys.executable, HERE / "uws_client.py"],
     "upstream": [sys.executable, HERE / "cxf_upstream.py"],
 }
 

@@ -59,7 +59,7 @@ static wsn_status read_token(ctl_link *link, wsn_error *err)
     g_autofree char *path = g_build_filename(data_folder(link), WSN_ADMIN_TOKEN_FILE, NULL);
     g_autoptr(GError) error = NULL;
     if (g_file_get_contents(path, &link->token, NULL, &error)) {
-        g_strstrip(link->token);
+        wsn_admin_trim_token(link->token);
         return WSN_OK;
     }
     if (error->code == G_FILE_ERROR_ACCES)

@@ -82,10 +82,9 @@ char *ctl_as_size(const json_t *bytes)
 
 char *ctl_as_excerpt(const json_t *text)
 {
-    g_autofree char *whole = ctl_as_text(text);
-    g_autoptr(GRegex) noise = g_regex_new("\\s+xmlns(:[^=]+)?=\"[^\"]*\"?|\\s+(?=\\s)", 0, 0, NULL);
-    char *excerpt =
-        g_strdelimit(g_regex_replace_literal(noise, whole, -1, 0, "", 0, NULL), "\r\n\t", ' ');
+    char *excerpt = g_strdelimit(ctl_as_text(text), "\r\n\t", ' ');
+    for (char *twice; (twice = strstr(excerpt, "  "));)
+        memmove(twice, twice + 1, strlen(twice));
     if (g_utf8_strlen(excerpt, -1) > EXCERPT_CHARACTERS)
         g_strlcpy(g_utf8_offset_to_pointer(excerpt, EXCERPT_CHARACTERS - 3), "...", sizeof "...");
     return excerpt;

@@ -1,0 +1,2 @@
+# For promtool, which judges the metrics.
+DEBS_ALL += prometheus
