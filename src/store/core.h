@@ -204,6 +204,7 @@ struct wsn_store {
     pthread_mutex_t lock;
     struct {
         wsn_op *first, **last;
+        size_t write_count; /* of those operations */
         GArray *notes;
         wsn_store_limits limits;
         wsn_error refusal;

@@ -25,6 +25,7 @@ void wsn_op_submit(wsn_store *store, void *operation)
     op->notes_before = store->inbox.notes->len;
     *store->inbox.last = op;
     store->inbox.last = &op->next;
+    store->inbox.write_count += op->type->writes;
     if (store->inbox.rest != WSN_AWAKE)
         wake_locked(store);
 }

@@ -206,8 +206,7 @@ static wsn_page *read_page(wsn_store *store, const wsn_queue_row *row, wsn_posit
 {
     g_autoptr(GArray) items = wsn_items_new();
     listing list = { .after = after, .limit = limit, .items = items };
-    if (row)
-        list_waiting(store, row, &list);
+    list_waiting(store, row, &list);
     g_autofree wsn_message **messages = g_new(wsn_message *, items->len);
     wsn_messages_fetch(store, WSN_ITEMS(items), items->len, messages);
 
@@ -251,9 +250,10 @@ static wsn_status run_read(wsn_store *store, wsn_op *op, wsn_error *err G_GNUC_U
 {
     queue_op *read = (queue_op *)op;
     g_autoptr(GArray) rows = NULL;
-    bool exists = find_queue(store, read->queue, &rows, NULL) == WSN_OK;
-    op->result =
-        read_page(store, exists ? WSN_QUEUE_ROWS(rows) : NULL, read->position, read->limit);
+    if (find_queue(store, read->queue, &rows, NULL) == WSN_OK)
+        op->result = read_page(store, WSN_QUEUE_ROWS(rows), read->position, read->limit);
+    else
+        op->result = g_memdup2(&(wsn_page){ .is_last = true }, sizeof(wsn_page));
     return WSN_OK;
 }
 

@@ -17,6 +17,10 @@ enum {
     OPS_BUDGET_US = 20000, /* then the remaining operations wait for the next round */
     BUSY_CHORES_BUDGET_US = 300,
     IDLE_CHORES_BUDGET_US = 2000,
+
+    CROWD = 3, /* writes in one group */
+    GATHER_STEP_US = 200,
+    GATHER_US = 1200, /* from the start of the group before */
 };
 
 typedef struct {
@@ -26,6 +30,8 @@ typedef struct {
     size_t notes_applied;
     bool is_closing;
     unsigned naps;
+    size_t write_count; /* of the last group, and when it was taken */
+    int64_t taken_us;
 } worker;
 
 typedef struct {
@@ -47,6 +53,9 @@ static void take_inbox(worker *w)
 
     WSN_LOCK(&store->lock);
     w->ops = g_steal_pointer(&store->inbox.first);
+    w->write_count = store->inbox.write_count;
+    w->taken_us = g_get_monotonic_time();
+    store->inbox.write_count = 0;
     store->inbox.last = &store->inbox.first;
     w->notes = store->inbox.notes;
     store->inbox.notes = spent;
@@ -56,6 +65,28 @@ static void take_inbox(worker *w)
         store->limits = store->inbox.limits;
         store->tick_ms = 0;
         store->unmeasured_bytes = INT64_MAX / 2;
+    }
+}
+
+static size_t count_waiting_writes(wsn_store *store)
+{
+    WSN_LOCK(&store->lock);
+    return store->inbox.write_count;
+}
+
+/* A commit costs as much CPU as ten messages, and a fast disk would let a busy broker make one for
+ * every few. So after a crowded group the next one gathers while it grows. If it is just as large
+ * as the last, it is likely the same callers again, who are all waiting now. */
+static void gather(worker *w)
+{
+    if (w->write_count < CROWD || !(w->store->path || w->store->sharing))
+        return;
+    for (size_t seen = SIZE_MAX, count; g_get_monotonic_time() < w->taken_us + GATHER_US;
+         seen = count) {
+        count = count_waiting_writes(w->store);
+        if (count == seen || count == w->write_count)
+            return;
+        g_usleep(GATHER_STEP_US);
     }
 }
 
@@ -217,6 +248,7 @@ static void run_rounds(worker *w)
     for (bool has_news = false;;) {
         if (!w->ops) {
             apply_notes(w, w->notes->len);
+            gather(w);
             take_inbox(w);
         }
         if (!w->ops)

@@ -112,9 +112,10 @@ static void run(wsn_db *db, wsn_statement statement)
 static wsn_value column(wsn_db *db, int index, bool text)
 {
     sqlite3_stmt *row = ((connection *)db)->current;
-    if (sqlite3_column_type(row, index) == SQLITE_INTEGER)
+    int type = sqlite3_column_type(row, index);
+    if (type == SQLITE_INTEGER)
         return SQL_NUMBER(sqlite3_column_int64(row, index));
-    if (sqlite3_column_type(row, index) == SQLITE_NULL)
+    if (type == SQLITE_NULL)
         return SQL_BYTES(NULL, 0);
     const void *data = text ? sqlite3_column_text(row, index) : sqlite3_column_blob(row, index);
     return SQL_BYTES(data ? data : "", (size_t)sqlite3_column_bytes(row, index));
