@@ -105,6 +105,8 @@ typedef struct {
     int64_t reusable_bytes; /* the part of that which holds nothing */
     int64_t free_bytes;     /* of the file system, or -1 if unknown */
     int64_t history_bytes;  /* by wsn_message_size() */
+    int64_t spare_bytes;    /* what other files may take before the store feels it, or INT64_MAX */
+    bool is_in_memory;
 } wsn_store_usage;
 
 wsn_status wsn_archive_usage(wsn_store *store, wsn_store_usage *out, wsn_error *err);

@@ -15,6 +15,9 @@ enum {
 
     /* The most message bytes that one slice of a long job reads or deletes. */
     WSN_SLICE_BYTES = 2 << 20,
+
+    /* With less than this above the reserve of disk space, the history makes way. */
+    WSN_TIGHT_BYTES = 8 << 20,
 };
 
 /* The row of the table `state`. Changes to the catalogue take positions too, and a record's key is

@@ -57,7 +57,7 @@ typedef struct {
     void (*define)(wsn_db *db, const char *sql);
     bool (*has_table)(wsn_db *db, const char *name);
 
-    /* Fills in all but `history_bytes`. */
+    /* Fills in the bytes that are used, reusable and free. */
     void (*measure)(wsn_db *db, wsn_store_usage *usage);
 
     /* On any thread: one more connection to the same store, for a job that may take long. */

@@ -228,8 +228,13 @@ wsn_status wsn_archive_trace(wsn_store *store, const wsn_id *id, wsn_trace **out
 static wsn_status measure(wsn_store *store, void *context, wsn_error *err G_GNUC_UNUSED)
 {
     wsn_store_usage *usage = context;
-    if (!store->db->failed)
-        store->db->ops->measure(store->db, usage);
+    if (store->db->failed)
+        return WSN_OK;
+    store->db->ops->measure(store->db, usage);
+    int64_t above_reserve = usage->free_bytes - store->limits.min_free_bytes;
+    usage->spare_bytes =
+        usage->free_bytes < 0 ? INT64_MAX : MAX(above_reserve, WSN_TIGHT_BYTES) - WSN_TIGHT_BYTES;
+    usage->is_in_memory = !store->path && !store->sharing;
     usage->history_bytes = store->marks.history_bytes;
     return WSN_OK;
 }

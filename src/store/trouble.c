@@ -6,7 +6,6 @@ enum {
     RETRY_MS = 250,
     LOG_QUIET_MS = 30000, /* a store that fails again and again does not fill the log */
     MEASURE_EVERY_BYTES = 4 << 20,
-    TIGHT_BYTES = 8 << 20,
 };
 
 static wsn_status fail_for_disk(wsn_error *err)
@@ -66,7 +65,7 @@ void wsn_trouble_ends(wsn_store *store)
 
 bool wsn_disk_is_tight(const wsn_store *store)
 {
-    return store->room_bytes < TIGHT_BYTES;
+    return store->room_bytes < WSN_TIGHT_BYTES;
 }
 
 void wsn_disk_measure(wsn_store *store)

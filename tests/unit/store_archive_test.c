@@ -292,6 +292,7 @@ START_TEST(a_store_moves_to_postgresql)
     ASSERT_OK(wsn_archive_usage(from->store, &before, &err));
     ASSERT_OK(wsn_archive_usage(to->store, &after, &err));
     ck_assert(before.used_bytes > 0 && after.used_bytes > 0);
+    ck_assert(before.spare_bytes < before.free_bytes && after.spare_bytes == INT64_MAX);
     ck_assert_int_eq(after.history_bytes, before.history_bytes);
 }
 END_TEST
