@@ -29,7 +29,8 @@ const wsn_user *wsn_users_at(const wsn_users *users, size_t index);
 const wsn_user *wsn_users_find(const wsn_users *users, const char *name); /* or NULL */
 
 /* These replace the file in one step and keep its other lines, its mode and its owner. A new file
- * is for its owner's eyes only. They fail as WSN_BAD_CONFIG or WSN_BAD_REQUEST. */
+ * is for its owner's eyes only, and its group's too in a set-group-ID folder that is closed to
+ * others. They fail as WSN_BAD_CONFIG or WSN_BAD_REQUEST. */
 wsn_status wsn_users_set(const char *path, const char *name, const char *password, bool for_digest,
                          wsn_error *err);
 wsn_status wsn_users_remove(const char *path, const char *name, wsn_error *err);

@@ -15,7 +15,7 @@ with Broker() as broker, Browser() as browser:
                  entry("pager", broker.down + "pager", "plant:boiler/temperature"),
                  settings=["node.name=plant-1"])
     browser.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-        "width": 1200, "height": 600, "deviceScaleFactor": 1, "mobile": False})
+        "width": 1200, "height": 578, "deviceScaleFactor": 1, "mobile": False})
     broker.bury("pager", TOPIC, "<reading/>")
     browser.open(broker)
     start = time.monotonic()

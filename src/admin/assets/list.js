@@ -36,6 +36,8 @@ export class List {
   go(marks) {
     this.marks = marks;
     this.next = null;
+    // Selected text would hold the old page in place.
+    if (this.node.contains(getSelection().anchorNode)) getSelection().removeAllRanges();
     this.page.refresh();
   }
 

@@ -33,8 +33,8 @@ export function messagesPage(page) {
   const trace = values => location.assign(href('trace', { id: values.id.trim() }));
   return [
     bar(list.textFilter('Topic', 'topic', 'one whole topic'),
-      list.choiceFilter('Show', 'unmatched', { '': 'All', true: 'Unmatched' }), live),
-    form('bar', trace, field('Message id', { name: 'id', required: true }), el('button', {}, 'Trace')),
+      list.choiceFilter('Show', 'unmatched', { '': 'All', true: 'Unmatched' }), live,
+      form('', trace, field('Message id', { name: 'id', required: true }), el('button', {}, 'Trace'))),
     list.node,
   ];
 }

@@ -81,6 +81,7 @@ export class Page {
   say(tone, ...words) {
     this.outcome.className = `outcome ${tone}`;
     this.outcome.replaceChildren(...words);
+    this.outcome.scrollIntoView({ block: 'nearest' });
   }
 
   // Runs one action at a time, so that a double click does not skip two messages.
@@ -92,8 +93,8 @@ export class Page {
     } catch (error) {
       this.say('bad', error.message);
     }
-    await this.refresh();
     this.isActing = false;
+    this.refresh();
   }
 
   button(text, action) {
