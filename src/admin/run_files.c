@@ -10,6 +10,27 @@ static wsn_status fail_to_write(wsn_error *err)
     return wsn_fail(err, WSN_STORE_UNAVAILABLE, "cannot write the export: %s", g_strerror(errno));
 }
 
+/* A result is written beside the stores, and must not cost them their history or their publishers.
+ */
+static wsn_status require_room(const wsn_store_usage *usage, int64_t bytes, wsn_error *err)
+{
+    if (bytes <= usage->spare_bytes)
+        return WSN_OK;
+    g_autofree char *lack =
+        g_format_size_full((guint64)(bytes - usage->spare_bytes), G_FORMAT_SIZE_IEC_UNITS);
+    return wsn_fail(err, WSN_STORE_UNAVAILABLE,
+                    "the result would bring the broker's disk too near to disk.min_free_bytes: "
+                    "free at least %s there, or lower that setting",
+                    lack);
+}
+
+static wsn_status require_room_for_page(wsn_realm *realm, wsn_error *err)
+{
+    wsn_store_usage usage;
+    WSN_TRY(wsn_archive_usage(wsn_realm_store(realm), &usage, err));
+    return require_room(&usage, WSN_RUN_PAGE_BYTES, err);
+}
+
 static wsn_status write_line(wsn_run *run, FILE *file, json_t *adopted, wsn_error *err)
 {
     g_autoptr(json_t) item = adopted;
@@ -22,6 +43,7 @@ static wsn_status write_line(wsn_run *run, FILE *file, json_t *adopted, wsn_erro
 static wsn_status export_letters(wsn_run *run, wsn_realm *realm, const GArray *page, void *file,
                                  wsn_error *err)
 {
+    WSN_TRY(require_room_for_page(realm, err));
     for (guint i = 0; i < page->len; i++)
         WSN_TRY(write_line(
             run, file,
@@ -32,6 +54,7 @@ static wsn_status export_letters(wsn_run *run, wsn_realm *realm, const GArray *p
 static wsn_status export_messages(wsn_run *run, wsn_realm *realm, const GArray *page, void *file,
                                   wsn_error *err)
 {
+    WSN_TRY(require_room_for_page(realm, err));
     for (guint i = 0; i < page->len; i++)
         WSN_TRY(write_line(
             run, file,
@@ -80,6 +103,14 @@ wsn_status wsn_run_export(wsn_run *run, wsn_error *err)
 
 static wsn_status back_up(wsn_run *run, wsn_realm *realm, wsn_error *err)
 {
+    wsn_store_usage usage;
+    WSN_TRY(wsn_archive_usage(wsn_realm_store(realm), &usage, err));
+    if (usage.is_in_memory && !wsn_inquiry_text(&run->asked, "realm")) {
+        wsn_run_count(run, "realms_in_memory", 1);
+        return WSN_OK;
+    }
+    WSN_TRY(require_room(&usage, usage.used_bytes - usage.reusable_bytes, err));
+
     g_autofree char *name = g_strconcat(wsn_realm_name(realm), ".db", NULL);
     g_autofree char *path = NULL;
     WSN_TRY(wsn_run_path(run, name, &path, err));
@@ -92,5 +123,9 @@ static wsn_status back_up(wsn_run *run, wsn_realm *realm, wsn_error *err)
 
 wsn_status wsn_run_backup(wsn_run *run, wsn_error *err)
 {
-    return wsn_run_in_realms(run, back_up, err);
+    WSN_TRY(wsn_run_in_realms(run, back_up, err));
+    if (json_array_size(run->files) == 0)
+        return wsn_fail(err, WSN_BAD_REQUEST,
+                        "every realm has `store = memory`, which has no backup");
+    return WSN_OK;
 }
