@@ -112,6 +112,7 @@ typedef struct {
 } wsn_host_binding;
 
 #define WSN_MEMORY "memory"
+#define WSN_DISCOVER "discover:"
 
 /* Zero what you do not use. Each form of broker passes over what is for the other. */
 typedef struct {
@@ -139,8 +140,9 @@ typedef struct {
 
 typedef struct wsn_broker wsn_broker;
 
-/* `location` is the http(s) URL of a remote broker's endpoint, or else the conf folder of a broker
- * to run in this process; NULL is an empty folder. Every fault of the configuration is logged. */
+/* `location` is the http(s) URL of a remote broker's endpoint; or discover:GROUP, to find one on
+ * this machine's links; or else the conf folder of a broker to run in this process, where NULL is
+ * an empty folder. Every fault of the configuration is logged. */
 WSN_API wsn_status wsn_open(const char *location, const wsn_options *options, wsn_broker **out,
                             wsn_error *err);
 

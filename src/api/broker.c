@@ -27,7 +27,8 @@ wsn_status wsn_open(const char *location, const wsn_options *options, wsn_broker
 
     wsn_form_parts parts = { location, options ? options : &no_options, broker->receivers,
                              broker->workers };
-    bool is_remote = location && strstr(location, "://");
+    bool is_remote =
+        location && (strstr(location, "://") || g_str_has_prefix(location, WSN_DISCOVER));
     wsn_error failure;
     if ((is_remote ? wsn_remote_open : wsn_embedded_open)(&parts, &broker->form, &failure)) {
         wsn_close(broker);

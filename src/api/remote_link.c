@@ -17,7 +17,7 @@ typedef struct {
     wsn_keeper *keeper;
     wsn_puller *puller;
     wsn_done waiting; /* the caller of open or close, until it is told */
-    bool is_open, is_closing, keeps;
+    bool is_open, is_closing, keeps, is_paused;
     wsn_error trouble; /* without a reason if there is none */
 
     /* The keeper's request to subscribe, while the pull point is being seen to. */
@@ -37,10 +37,12 @@ static void on_trouble(void *context, const wsn_error *err)
 {
     remote_link *link = context;
     const wsn_log *log = &link->remote->journal.log;
-    const char *broker = link->remote->broker.address;
+    const char *broker = link->memo.broker.address;
     if (link->is_closing)
         return;
 
+    if (wsn_place_is_in_doubt(link->remote, err))
+        wsn_place_look(link->remote, WSN_IGNORE);
     if (err && link->waiting.fn)
         tell_caller(link, err);
     else if (err && !link->trouble.reason)
@@ -69,7 +71,7 @@ static void on_notes(void *context, const char *notes)
 
 static void subscribe_for(remote_link *link, const wsn_reference *consumer)
 {
-    wsn_call call = { link->caller, &link->remote->broker, link->subscribed,
+    wsn_call call = { link->caller, &link->memo.broker, link->subscribed,
                       link->subscribed_context };
     wsn_call_subscribe(call, &(wsn_subscribe_request){ .consumer = *consumer,
                                                        .filters = link->filters,
@@ -90,8 +92,9 @@ static void on_pull_point_made(void *context, const wsn_error *err, const wsn_an
 
 static void make_pull_point(remote_link *link)
 {
-    wsn_call_create_pull_point(
-        (wsn_call){ link->caller, &link->remote->pull_point_factory, on_pull_point_made, link });
+    g_autofree char *factory = wsn_pull_point_factory(link->memo.broker.address);
+    wsn_call_create_pull_point((wsn_call){ link->caller, &(wsn_reference){ .address = factory },
+                                           on_pull_point_made, link });
 }
 
 static void drop_pull_point(remote_link *link)
@@ -99,7 +102,7 @@ static void drop_pull_point(remote_link *link)
     wsn_log_write(&link->remote->journal.log, WSN_LOG_WARNING,
                   "%s has forgotten a subscription, which will be made again; messages of the "
                   "time between will not come",
-                  link->remote->broker.address);
+                  link->memo.broker.address);
     g_clear_pointer(&link->puller, wsn_puller_free);
     wsn_reference_clear(&link->memo.pull_point);
     link->memo.pull_point = (wsn_reference){ 0 };
@@ -167,6 +170,7 @@ static void on_closed(void *context, const wsn_error *err, void *result G_GNUC_U
     g_clear_pointer(&link->puller, wsn_puller_free);
     wsn_caller_free(link->caller);
     wsn_keeper_free(link->keeper);
+    link->remote->links = g_list_remove(link->remote->links, link);
     tell_caller(link, failure.reason && failure.reason != WSN_RESOURCE_UNKNOWN ? &failure : NULL);
 }
 
@@ -191,14 +195,15 @@ static void on_keeper_ended(void *context, const wsn_error *err)
 
 static const wsn_keeper_hooks hooks = { subscribe, on_held, on_notes, on_trouble, on_keeper_ended };
 
-static void start(void *context)
+static void start_keeper(remote_link *link)
 {
-    remote_link *link = context;
     wsn_remote *remote = link->remote;
+    if (!link->memo.broker.address)
+        link->memo.broker = wsn_reference_copy(&remote->broker);
     wsn_keeper_options options = { .loop = remote->loop,
                                    .caller = wsn_remote_caller_new(remote),
                                    .timing = remote->config->settings.upstream,
-                                   .producer = remote->broker.address,
+                                   .producer = link->memo.broker.address,
                                    .terms = link->memo.terms,
                                    .notes = link->memo.notes,
                                    .pauses = remote->inlet != NULL,
@@ -208,9 +213,35 @@ static void start(void *context)
         options.timing.lease_ms = 0;
     link->caller = options.caller;
     link->keeper = wsn_keeper_new(&options);
+    wsn_keeper_want(link->keeper, !link->is_paused);
+}
+
+static void start(void *context)
+{
+    remote_link *link = context;
+    wsn_remote *remote = link->remote;
+    remote->links = g_list_prepend(remote->links, link);
     if (remote->inlet)
         wsn_inlet_route(remote->inlet, link->memo.secret, link->key);
-    wsn_keeper_want(link->keeper, true);
+    start_keeper(link);
+}
+
+/* A lasting one waits for the broker that holds its backlog. */
+void wsn_link_follow(void *context)
+{
+    remote_link *link = context;
+    if (link->is_closing || link->is_lasting)
+        return;
+    g_clear_pointer(&link->puller, wsn_puller_free);
+    wsn_caller_free(link->caller);
+    wsn_keeper_free(link->keeper);
+
+    wsn_memo left = link->memo;
+    link->memo = (wsn_memo){ .secret = g_steal_pointer(&left.secret),
+                             .terms = g_steal_pointer(&left.terms) };
+    wsn_memo_clear(&left);
+    link->trouble = (wsn_error){ 0 };
+    start_keeper(link);
 }
 
 static char *write_terms(const remote_link *link)
@@ -237,7 +268,7 @@ static wsn_status prepare(remote_link *link, const char *name, const GArray *fil
 
     wsn_remote *remote = link->remote;
     wsn_memo *memo = &link->memo;
-    WSN_TRY(wsn_memo_load(memo, remote->data_folder, remote->broker.address, name, err));
+    WSN_TRY(wsn_memo_load(memo, remote->data_folder, remote->home, name, err));
     link->is_lasting = memo->path != NULL;
     bool is_pushed = memo->secret || remote->inlet;
     if (remote->inlet && !memo->secret) {
@@ -291,13 +322,14 @@ wsn_status wsn_link_open(wsn_form *form, wsn_subscription *subscription, const G
 static void hold(void *context)
 {
     remote_link *link = context;
-    if (link->remote->inlet)
-        wsn_keeper_want(link->keeper, false);
+    link->is_paused = link->remote->inlet != NULL;
+    wsn_keeper_want(link->keeper, !link->is_paused);
 }
 
 static void let_flow(void *context)
 {
     remote_link *link = context;
+    link->is_paused = false;
     wsn_keeper_want(link->keeper, true);
     if (link->puller)
         wsn_puller_wake(link->puller);

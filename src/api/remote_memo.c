@@ -29,6 +29,7 @@ wsn_status wsn_memo_load(wsn_memo *memo, const char *folder, const char *broker,
     if (!object)
         return wsn_fail(err, WSN_BAD_CONFIG, "%s: %s; remove it to subscribe afresh", memo->path,
                         failure.text);
+    memo->broker.address = text_of(object, "broker");
     memo->pull_point.address = text_of(object, "pull_point");
     memo->pull_point.parameters = text_of(object, "parameters");
     memo->secret = text_of(object, "secret");
@@ -41,9 +42,10 @@ wsn_status wsn_memo_save(const wsn_memo *memo, wsn_error *err)
 {
     if (!memo->path)
         return WSN_OK;
-    json_auto_t *object = json_pack("{ss* ss* ss* ss* ss*}", "pull_point", memo->pull_point.address,
-                                    "parameters", memo->pull_point.parameters, "secret",
-                                    memo->secret, "terms", memo->terms, "notes", memo->notes);
+    json_auto_t *object =
+        json_pack("{ss* ss* ss* ss* ss* ss*}", "broker", memo->broker.address, "pull_point",
+                  memo->pull_point.address, "parameters", memo->pull_point.parameters, "secret",
+                  memo->secret, "terms", memo->terms, "notes", memo->notes);
     g_autofree char *text = json_dumps(object, JSON_INDENT(2));
     g_autoptr(GError) error = NULL;
     if (g_file_set_contents_full(memo->path, text, -1,
@@ -61,6 +63,7 @@ void wsn_memo_forget(const wsn_memo *memo)
 
 void wsn_memo_clear(wsn_memo *memo)
 {
+    wsn_reference_clear(&memo->broker);
     wsn_reference_clear(&memo->pull_point);
     g_free(memo->path);
     g_free(memo->secret);

@@ -6,6 +6,7 @@
 typedef struct {
     char *path; /* of its file; NULL if it is not kept */
 
+    wsn_reference broker;     /* that holds it */
     wsn_reference pull_point; /* without an address while there is none */
     char *secret;             /* the end of the address that it is pushed to; or NULL */
     char *terms;              /* on which it was made */

@@ -34,7 +34,7 @@ static void pause_for(wsn_puller *puller, bool has_failed, const char *why)
     if (has_failed && puller->failures == 0)
         wsn_log_write(&puller->remote->journal.log, WSN_LOG_WARNING,
                       "receiving from %s is held up, and will be tried again: %s",
-                      puller->remote->broker.address, why);
+                      puller->remote->home, why);
     wsn_timer_start(puller->timer, wsn_backoff_ms(timing->retry_min_ms, timing->retry_max_ms,
                                                   has_failed ? puller->failures++ : 0));
 }
@@ -92,6 +92,8 @@ static void on_fetched(void *context, const wsn_error *err, const wsn_answer *an
         puller->lost(puller->context);
         return;
     }
+    if (wsn_place_is_in_doubt(puller->remote, err))
+        wsn_place_look(puller->remote, WSN_IGNORE);
     if (err) {
         pause_for(puller, true, err->text);
         return;

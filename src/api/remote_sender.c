@@ -22,6 +22,9 @@ struct wsn_sender {
 
     /* Only wsnd is known to take all messages of a Notify or none. It is the one that tells ids. */
     bool takes_batches;
+
+    unsigned moves;    /* of the remote, when those in flight were sent */
+    wsn_error failure; /* theirs, while another broker is being looked for */
 };
 
 wsn_sender *wsn_sender_new(wsn_remote *remote)
@@ -56,6 +59,7 @@ static void send_next(wsn_sender *sender)
                                                          .payload_bytes = next->bytes };
     }
     wsn_remote *remote = sender->remote;
+    sender->moves = remote->moves;
     wsn_call_notify((wsn_call){ remote->caller, &remote->broker, on_answer, sender }, batch,
                     sender->in_flight);
 }
@@ -70,9 +74,8 @@ static void complete_first(wsn_sender *sender, const wsn_error *err, const wsn_i
     wsn_done_finish(first->done, err, NULL);
 }
 
-static void on_answer(void *context, const wsn_error *err, const wsn_answer *answer)
+static void settle(wsn_sender *sender, const wsn_error *err, const wsn_answer *answer)
 {
-    wsn_sender *sender = context;
     size_t count = sender->in_flight;
     sender->in_flight = 0;
     if (!err)
@@ -90,6 +93,29 @@ static void on_answer(void *context, const wsn_error *err, const wsn_answer *ans
         for (size_t i = 0; i < count; i++)
             complete_first(sender, err, !err && i < answer->count ? &answer->ids[i] : NULL);
     send_next(sender);
+}
+
+static void on_looked(void *context, const wsn_error *err G_GNUC_UNUSED, void *result G_GNUC_UNUSED)
+{
+    wsn_sender *sender = context;
+    if (sender->moves == sender->remote->moves) {
+        settle(sender, &sender->failure, NULL);
+        return;
+    }
+    sender->in_flight = 0;
+    sender->takes_batches = false;
+    send_next(sender);
+}
+
+static void on_answer(void *context, const wsn_error *err, const wsn_answer *answer)
+{
+    wsn_sender *sender = context;
+    if (!wsn_place_is_in_doubt(sender->remote, err)) {
+        settle(sender, err, answer);
+        return;
+    }
+    sender->failure = *err;
+    wsn_place_look(sender->remote, (wsn_done){ .fn = on_looked, .context = sender });
 }
 
 static void enqueue(void *context)

@@ -46,6 +46,7 @@ static wsn_status open_ways_out(wsn_server *server, wsn_error *err)
                                                                .client = server->client,
                                                                .destinations = server->destinations,
                                                                .timing = settings->upstream,
+                                                               .own_id = &server->discovery_id,
                                                                .log = server->journal.log });
     wsn_observer observer = wsn_upstream_observer(server->upstream);
     g_array_append_val(server->observers, observer);
@@ -177,6 +178,7 @@ wsn_status wsn_server_start(wsn_server *server, bool listen, wsn_error *err)
     if (listen)
         WSN_TRY(wsn_server_bind(server, err));
     WSN_TRY(open_realms(server, err));
+    WSN_TRY(wsn_server_announce(server, err));
 
     wsn_realm *const *realms = (wsn_realm *const *)server->realms->pdata;
     WSN_TRY(wsn_admin_start(server->admin, realms, server->realms->len,
@@ -203,6 +205,7 @@ void wsn_server_stop(wsn_server *server)
 {
     if (server->is_stopped || !server->admin)
         return;
+    g_clear_pointer(&server->beacon, wsn_beacon_close);
     int64_t grace_ms = begin_stopping(server), deadline_ms = wsn_steady_ms() + grace_ms;
     if (!server->is_started) {
         wsn_admin_stop(server->admin);

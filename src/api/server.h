@@ -5,6 +5,7 @@
 #include "admin/admin.h"
 #include "api/journal.h"
 #include "binding/builtin.h"
+#include "discovery/beacon.h"
 #include "soap/endpoint.h"
 #include "upstream/upstream.h"
 
@@ -35,6 +36,8 @@ typedef struct {
 
     wsn_listener *listeners[WSN_LISTENERS]; /* NULL if closed */
     wsn_endpoint *endpoints[WSN_LISTENERS]; /* the admin listener has none */
+    wsn_id discovery_id;
+    wsn_beacon *beacon; /* NULL unless it is announced */
     bool is_started, is_stopped;
 } wsn_server;
 

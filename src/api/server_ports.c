@@ -43,6 +43,33 @@ char *wsn_server_realm_url(const wsn_server *server, const wsn_realm_config *rea
                            path);
 }
 
+wsn_status wsn_server_announce(wsn_server *server, wsn_error *err)
+{
+    const wsn_settings *settings = &server->started->settings;
+    const wsn_listener *listener = server->listeners[WSN_LISTEN_MAIN];
+    bool is_public = settings->public_url[WSN_LISTEN_MAIN] != NULL;
+    if (!settings->discovery)
+        return WSN_OK;
+    if (!listener && !is_public)
+        return wsn_fail(err, WSN_BAD_CONFIG,
+                        "discovery = true has no address to announce; open listen, or set "
+                        "public_url");
+
+    WSN_TRY(wsn_beacon_id(server->data_folder, &server->discovery_id, err));
+    g_autofree char *base =
+        wsn_server_realm_url(server, wsn_config_realm(server->started, WSN_BUSINESS_REALM));
+    g_autofree char *url = g_strconcat(base, "/NotificationBroker", NULL);
+    const wsn_beacon_options options = {
+        .loop = server->loops.at[0],
+        .id = server->discovery_id,
+        .groups = (const char *const *)settings->discovery_groups,
+        .url = url,
+        .bound = is_public ? NULL : wsn_listener_address(listener),
+        .log = server->journal.log,
+    };
+    return wsn_beacon_open(&options, &server->beacon, err);
+}
+
 static const char *const *aliases_of(const wsn_realm_config *realm)
 {
     if (strcmp(realm->name, WSN_BUSINESS_REALM) == 0)

@@ -9,6 +9,9 @@ wsn_status wsn_server_bind(wsn_server *server, wsn_error *err);
 /* Where third parties find a realm. The caller frees. */
 char *wsn_server_realm_url(const wsn_server *server, const wsn_realm_config *realm);
 
+/* Starts discovery, if the settings ask for it. Once the data folder is ours. */
+wsn_status wsn_server_announce(wsn_server *server, wsn_error *err);
+
 /* Makes the endpoints of the open realms, and lets the listeners accept. */
 void wsn_server_serve(wsn_server *server);
 

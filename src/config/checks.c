@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "config/field.h"
+#include "discovery/finder.h"
 #include "http/ip.h"
 
 static wsn_status expect(const char *text, const char *regex, const char *advice, wsn_error *err)
@@ -69,6 +70,12 @@ wsn_status wsn_check_address(const char *text, wsn_error *err)
         return WSN_OK;
     return wsn_refuse_value(
         text, "addresses such as http://localhost:9000/consumer, with commas between them", err);
+}
+
+wsn_status wsn_check_upstream(const char *text, wsn_error *err)
+{
+    return g_str_has_prefix(text, WSN_DISCOVER) ? wsn_finder_check(text, NULL, err)
+                                                : wsn_check_address(text, err);
 }
 
 wsn_status wsn_check_namespace(const char *text, wsn_error *err)

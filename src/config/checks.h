@@ -13,3 +13,4 @@ wsn_status wsn_check_namespace(const char *text, wsn_error *err);
 wsn_status wsn_check_prefix(const char *text, wsn_error *err);
 wsn_status wsn_check_producer(const char *text, wsn_error *err);
 wsn_status wsn_check_filter(const char *text, wsn_error *err);
+wsn_status wsn_check_upstream(const char *text, wsn_error *err);

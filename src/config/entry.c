@@ -4,7 +4,6 @@
 
 #include "base/names.h"
 #include "config/checks.h"
-#include "upstream/order.h"
 
 #define ENTRY(key, type, member, ...)                                                              \
     {                                                                                              \
@@ -41,11 +40,6 @@ static const wsn_field subscriber_fields[] = {
     { 0 },
 };
 
-static wsn_status check_producer(const char *text, wsn_error *err)
-{
-    return g_str_has_prefix(text, WSN_DISCOVER_PREFIX) ? WSN_OK : wsn_check_address(text, err);
-}
-
 static wsn_status check_camera(const char *text, wsn_error *err)
 {
     if (g_regex_match_simple("^https?://", text, G_REGEX_CASELESS, 0) &&
@@ -56,7 +50,7 @@ static wsn_status check_camera(const char *text, wsn_error *err)
 }
 
 static const wsn_field consumer_fields[] = {
-    ENTRY("producerReference", LIST, producers, "", .check = check_producer),
+    ENTRY("producerReference", LIST, producers, "", .check = wsn_check_upstream),
     ENTRY("camera", LIST, cameras, "", .check = check_camera),
     ENTRY("collect", CHOICE, collect, "pull", .choices = "pull|push"),
     { 0 },

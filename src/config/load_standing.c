@@ -3,6 +3,7 @@
 
 #include "base/names.h"
 #include "config/entry.h"
+#include "discovery/finder.h"
 #include "upstream/upstream.h"
 
 typedef struct {
@@ -81,7 +82,9 @@ static bool check_destination(const placing *job)
     }
     wsn_error err;
     for (char **peer = peers; *peer; peer++)
-        if (wsn_destination_check(&entry->destination, *peer, &err) != WSN_OK)
+        if (wsn_destination_check(&entry->destination, *peer, &err) != WSN_OK ||
+            (g_str_has_prefix(*peer, WSN_DISCOVER) &&
+             wsn_finder_check(*peer, &entry->destination, &err) != WSN_OK))
             return refuse(job, key, err.text);
     return true;
 }

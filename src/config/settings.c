@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include "config/checks.h"
+#include "discovery/datagram.h"
 
 const char *wsn_listener_key(wsn_listener_role role)
 {
@@ -80,6 +81,10 @@ const wsn_field wsn_broker_fields[] = {
            "connections to consumers", .min = 1),
     BROKER("delivery.retry_sockets", COUNT, client.max_retry_sockets, "256",
            "those of them that failing consumers share", .min = 1),
+    BROKER("discovery", FLAG, discovery, "false",
+           "make this broker known on its links, by WS-Discovery"),
+    BROKER("discovery.groups", LIST, discovery_groups, "",
+           "the groups that it is in", .check = wsn_group_check),
     BROKER("upstream.lease", DURATION, upstream.lease_ms, "1h",
            "the lease to ask other producers for", .min = 1000),
     BROKER("upstream.check", DURATION, upstream.check_ms, "60s",

@@ -33,6 +33,8 @@ typedef struct {
     wsn_log_level log_level;
     wsn_log_format log_format;
     unsigned max_depth;
+    bool discovery;
+    char **discovery_groups; /* or NULL */
 
     wsn_listener_options listener;
     wsn_tls_options tls;

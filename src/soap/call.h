@@ -23,7 +23,7 @@ typedef struct {
      * to any of its ports. Tokens are dated by the clock that the device service tells. */
     bool is_camera;
 
-    /* The peer is searched for. The credentials go to any that verified TLS vouches for. */
+    /* The peer is searched for. The credentials go to any that their own `ca` vouches for. */
     bool is_homeless;
 } wsn_caller_options;
 
@@ -34,8 +34,6 @@ void wsn_caller_free(wsn_caller *caller);
 
 /* Abandons the calls in flight that have this context. */
 void wsn_caller_cancel(wsn_caller *caller, const void *context);
-
-bool wsn_caller_has_credentials(const wsn_caller *caller);
 
 /* For later calls. */
 void wsn_caller_set_destination(wsn_caller *caller, const wsn_destination *destination);

@@ -104,11 +104,6 @@ void wsn_caller_cancel(wsn_caller *caller, const void *context)
     }
 }
 
-bool wsn_caller_has_credentials(const wsn_caller *caller)
-{
-    return caller->destination->user || caller->destination->certificate;
-}
-
 void wsn_caller_set_destination(wsn_caller *caller, const wsn_destination *destination)
 {
     wsn_destination_free(caller->destination);
@@ -255,7 +250,7 @@ static void on_response(void *context, const wsn_http_response *response)
 static bool is_home(const wsn_caller *caller, const char *address)
 {
     if (caller->is_homeless)
-        return g_strcmp0(g_uri_peek_scheme(address), "https") == 0;
+        return caller->destination->ca && g_strcmp0(g_uri_peek_scheme(address), "https") == 0;
     return caller->is_camera ? wsn_address_same_device(caller->home, address)
                              : wsn_address_same_origin(caller->home, address);
 }

@@ -5,14 +5,7 @@
 #include "base/log.h"
 #include "upstream/keeper.h"
 #include "upstream/order.h"
-
-/* Finds the producer of an address `discover:GROUP`. */
-typedef struct {
-    /* Called on a loop. Completes `done`, from any thread and before the loops close, with the URL
-     * of another broker of `group` ("" for any), for g_free(). It is https if `needs_tls`. */
-    void (*find)(void *context, const char *group, bool needs_tls, wsn_done done);
-    void *context;
-} wsn_finder;
+#include "upstream/upstream.h"
 
 /* One subscription at a producer. */
 typedef struct {
@@ -24,7 +17,7 @@ typedef struct {
     wsn_caller *caller;
     wsn_keeper *keeper;
     wsn_keeper_timing timing;
-    wsn_finder finder;
+    const wsn_upstream_parts *parts;
     void *state; /* the collector's own */
 } wsn_line;
 

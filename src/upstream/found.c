@@ -1,50 +1,56 @@
 /* Subscribing at whichever broker of a group answers a search. */
-#include <string.h>
-
+#include "discovery/finder.h"
 #include "upstream/collector.h"
 
-/* It outlives a line that closes meanwhile. */
 typedef struct {
-    wsn_line *line;
+    wsn_finder *finder;
+
+    /* The keeper's request, while a broker is being found. */
     int64_t lease_ms;
     wsn_answer_fn done;
     void *context;
 } search;
 
-static void on_found(void *context, const wsn_error *err, void *result)
+static void on_found(void *context, const wsn_error *err, const char *url)
 {
-    g_autofree search *self = context;
-    g_autofree char *url = result;
-    if (!self->line)
-        return;
-
-    self->line->state = NULL;
-    if (err)
+    const wsn_line *line = context;
+    const search *self = line->state;
+    if (err) {
         self->done(self->context, err, NULL);
-    else
-        wsn_push_subscribe_at(self->line, &(wsn_reference){ .address = url }, self->lease_ms,
-                              self->done, self->context);
+        return;
+    }
+    wsn_log_about(line->log, WSN_LOG_INFO, &line->registration->id, NULL, "%s has found %s",
+                  line->registration->peer.address, url);
+    wsn_push_subscribe_at(line, &(wsn_reference){ .address = (char *)url }, self->lease_ms,
+                          self->done, self->context);
 }
 
 static void subscribe(wsn_line *line, int64_t lease_ms, wsn_answer_fn done, void *context)
 {
-    search *self = line->state = g_new(search, 1);
-    *self = (search){ line, lease_ms, done, context };
-    wsn_done found = { line->loop, on_found, self };
+    if (!line->state)
+        line->state = g_new0(search, 1);
+    search *self = line->state;
+    if (!self->finder)
+        self->finder = wsn_finder_new(&(wsn_finder_options){
+            .loop = line->loop,
+            .client = line->parts->client,
+            .location = line->registration->peer.address,
+            .own_id = line->parts->own_id ? *line->parts->own_id : (wsn_id){ { 0 } },
+            .found = on_found,
+            .context = line,
+        });
+    *self = (search){ self->finder, lease_ms, done, context };
 
-    if (line->finder.find)
-        line->finder.find(line->finder.context,
-                          line->registration->peer.address + strlen(WSN_DISCOVER_PREFIX),
-                          wsn_caller_has_credentials(line->caller), found);
-    else
-        wsn_done_failf(found, WSN_PEER_UNAVAILABLE, "this broker cannot search for others");
+    g_autoptr(wsn_destination) destination =
+        wsn_destinations_find(line->parts->destinations, line->registration);
+    wsn_finder_look(self->finder, destination);
 }
 
 static void abandon(wsn_line *line)
 {
-    search *self = line->state;
+    g_autofree search *self = line->state;
     if (self)
-        self->line = NULL;
+        wsn_finder_free(self->finder);
 }
 
 const wsn_collector wsn_found_collector = { .subscribe = subscribe, .close = abandon };

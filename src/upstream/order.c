@@ -96,7 +96,7 @@ static void address_order(wsn_order *order, wsn_realm *realm, const wsn_resource
         order->supply =
             g_str_equal(collect, "push") ? WSN_FROM_PUSHING_CAMERA : WSN_FROM_PULLED_CAMERA;
     else if (registration->origin == WSN_FROM_FILE &&
-             g_str_has_prefix(registration->peer.address, WSN_DISCOVER_PREFIX))
+             g_str_has_prefix(registration->peer.address, WSN_DISCOVER))
         order->supply = WSN_FROM_FOUND_BROKER;
     order->is_for_us = !other;
     if (other)

@@ -9,9 +9,6 @@
 /* Of a standing registration's attributes, if its producer is a camera: `pull` or `push`. */
 #define WSN_ATTRIBUTE_COLLECT "collect"
 
-/* Starts the address of a standing registration whose producer is searched for. */
-#define WSN_DISCOVER_PREFIX "discover:"
-
 typedef enum {
     WSN_FROM_PRODUCER,
     WSN_FROM_FOUND_BROKER,

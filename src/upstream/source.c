@@ -152,7 +152,7 @@ static strand *new_strand(wsn_source *source, size_t index)
         .registration = source->served,
         .order = order,
         .caller = new_caller(source, order->supply),
-        .finder = source->parts->finder,
+        .parts = source->parts,
         .timing = source->parts->timing,
     };
     if (self->collector == &wsn_camera_collector)

@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "binding/destination.h"
 #include "engine/observer.h"
-#include "upstream/collector.h"
+#include "upstream/keeper.h"
 
 typedef struct wsn_upstream wsn_upstream;
 
@@ -15,7 +15,7 @@ typedef struct {
     wsn_http_client *client;
     wsn_destinations *destinations; /* may be NULL */
     wsn_keeper_timing timing;
-    wsn_finder finder; /* may be empty */
+    const wsn_id *own_id; /* by which others discover this broker; may be NULL */
     wsn_log log;
 } wsn_upstream_parts;
 

@@ -29,15 +29,14 @@ char **ctl_parse(const ctl_command *command, char **arguments, const GOptionEntr
 {
     g_auto(GStrv) operands = NULL;
     const GOptionEntry rest[] = {
-        { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL,
-          command->operands },
+        { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &operands, NULL, NULL },
         { 0 },
     };
     g_autofree char *program = g_strconcat("wsnctl ", command->name, NULL);
     g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
     g_set_prgname(program);
 
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, examples);
     for (const GOptionEntry *const *table = tables; *table; table++)

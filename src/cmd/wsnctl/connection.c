@@ -12,7 +12,7 @@ void ctl_connection_init(ctl_connection *connection)
     *connection = (ctl_connection){
         .entries = {
             { "url", 0, 0, G_OPTION_ARG_FILENAME, &connection->url,
-              "The broker's endpoint ($WSNCTL_URL, else " DEFAULT_URL ")", "URL" },
+              "The broker's endpoint, or discover:GROUP ($WSNCTL_URL, else " DEFAULT_URL ")", "URL" },
             { "prefix", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &connection->prefixes,
               "Declare a prefix; may be repeated", "NAME=URI" },
             { "user", 0, 0, G_OPTION_ARG_FILENAME, &connection->user,
@@ -78,6 +78,7 @@ wsn_status ctl_connect(const ctl_connection *connection, wsn_options options, ws
     /* Anything but a URL would open a broker of our own, where messages would go nowhere. */
     const char *given = connection->url ? connection->url : g_getenv("WSNCTL_URL");
     given = given ? given : DEFAULT_URL;
-    g_autofree char *url = g_strconcat(strstr(given, "://") ? "" : "http://", given, NULL);
+    bool is_whole = strstr(given, "://") || g_str_has_prefix(given, WSN_DISCOVER);
+    g_autofree char *url = g_strconcat(is_whole ? "" : "http://", given, NULL);
     return wsn_open(url, &options, out, err);
 }

@@ -8,6 +8,7 @@
 
 extern const ctl_command ctl_publish, ctl_listen, ctl_user, ctl_completion;
 extern const ctl_command ctl_store;
+extern const ctl_command ctl_discover;
 
 const ctl_command *const ctl_commands[] = {
     &ctl_status.command,
@@ -26,6 +27,7 @@ const ctl_command *const ctl_commands[] = {
     &ctl_console.command,
     &ctl_publish,
     &ctl_listen,
+    &ctl_discover,
     &ctl_user,
     &ctl_store,
     &ctl_completion,
