@@ -1,5 +1,6 @@
 /* A publish has three steps: check each notification, find its recipients, and append them all. */
 #include "engine/intake.h"
+#include "engine/states.h"
 
 enum {
     MAX_ROUTING_ON_LOOP_MS = 2,
@@ -201,6 +202,8 @@ static void log_unmatched(wsn_realm *realm, const wsn_message *message, const ws
 
 static void report_published(wsn_realm *realm, const wsn_posting *posting, const wsn_topic *topic)
 {
+    if (posting->is_publication)
+        wsn_states_note(realm->states, posting->message);
     if (posting->recipient_count + posting->casualty_count == 0)
         log_unmatched(realm, posting->message, topic);
     wsn_realm_notice(realm, (wsn_event){ .kind = WSN_EVENT_PUBLISHED,

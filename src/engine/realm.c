@@ -1,4 +1,6 @@
 #include "engine/dispatcher.h"
+#include "engine/states.h"
+#include "engine/watchers.h"
 
 wsn_profile *wsn_realm_ref_profile(wsn_realm *realm)
 {
@@ -57,6 +59,8 @@ static wsn_realm *realm_new(const wsn_realm_parts *parts)
         .catalogue = wsn_catalogue_new(),
         .router = wsn_router_new(),
         .used_topics = wsn_topic_registry_new(),
+        .states = wsn_states_new(realm),
+        .watchers = wsn_watchers_new(realm),
         .dispatchers = g_new0(wsn_dispatcher *, parts->loops.count),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .file_topics = wsn_topic_set_ref(parts->topics),
@@ -154,12 +158,15 @@ void wsn_realm_close(wsn_realm *realm)
         return;
     /* The dispatchers let go of the store first, and outlive it for its last completions. */
     wsn_realm_stop(realm, 0);
+    wsn_watchers_stop(realm->watchers);
     wait_for_work(realm);
     wsn_store_close(realm->store);
     for (size_t i = 0; i < realm->dispatcher_count; i++)
         wsn_dispatcher_free(realm->dispatchers[i]);
 
     g_free(realm->dispatchers);
+    wsn_watchers_free(realm->watchers);
+    wsn_states_free(realm->states);
     wsn_topic_registry_free(realm->used_topics);
     wsn_router_free(realm->router);
     wsn_catalogue_free(realm->catalogue);
@@ -176,6 +183,8 @@ void wsn_realm_close(wsn_realm *realm)
 void wsn_realm_notice(wsn_realm *realm, wsn_event event)
 {
     event.realm = realm;
+    wsn_states_notice(realm->states, &event);
+    wsn_watchers_notice(realm->watchers, &event);
     for (size_t i = 0; i < realm->observer_count; i++)
         realm->observers[i].notice(realm->observers[i].context, &event);
 }

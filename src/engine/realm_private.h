@@ -28,6 +28,8 @@ struct wsn_realm {
     wsn_catalogue *catalogue;
     wsn_router *router;
     wsn_topic_registry *used_topics;
+    struct wsn_states *states;
+    struct wsn_watchers *watchers;
     wsn_dispatcher **dispatchers; /* one for each loop */
     size_t dispatcher_count;
 

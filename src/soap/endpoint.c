@@ -79,6 +79,19 @@ static bool route(const wsn_mount *mount, const char *path, wsn_request *request
     return request->target.place != WSN_AT_BROKER;
 }
 
+/* To ONVIF's clients, the first realm is a device. */
+static bool route_to_device(const wsn_mount *first, const char *path, wsn_request *request)
+{
+    static const char *const services[] = { WSN_DEVICE_SERVICE, WSN_EVENT_SERVICE, NULL };
+    if (!g_str_has_prefix(path, WSN_DEVICE_ROOT "/"))
+        return false;
+    const char *rest = path + strlen(WSN_DEVICE_ROOT "/");
+    request->mount = first;
+    request->is_at_device = true;
+    request->target = wsn_target_from_path(rest);
+    return is_among(rest, services) || request->target.place != WSN_AT_BROKER;
+}
+
 static void serve_wsdl(wsn_exchange *exchange)
 {
     g_autofree char *path =
@@ -124,6 +137,11 @@ void wsn_endpoint_handle(void *context, wsn_exchange *exchange)
             serve(&request);
             return;
         }
+    }
+    if (endpoint->parts.mount_count &&
+        route_to_device(endpoint->mounts, exchange->path, &request)) {
+        serve(&request);
+        return;
     }
 
     g_autofree char *text =

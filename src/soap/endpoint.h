@@ -1,7 +1,8 @@
 /* endpoint.h: the SOAP endpoints of one listener, whichever HTTP stack it has.
  *
  * Under a realm's path are NotificationBroker, NotificationProducer, NotificationConsumer and
- * CreatePullPoint, the addresses of its resources, and topics/TOPIC for bare documents. */
+ * CreatePullPoint, the addresses of its resources, and topics/TOPIC for bare documents.
+ * The first realm is also an ONVIF device, under /onvif. */
 #pragma once
 
 #include "base/exchange.h"

@@ -67,12 +67,13 @@ int wsn_fault_plain_status(const wsn_error *err)
 int wsn_fault_status(const wsn_fault *fault, wsn_soap_version version)
 {
     int status = wsn_fault_plain_status(fault->err);
-    return status == 400 && (version == WSN_SOAP_11 || fault->code) ? 500 : status;
+    return status == 400 && (version == WSN_SOAP_11 || fault->code || fault->is_onvif) ? 500
+                                                                                       : status;
 }
 
 const char *wsn_fault_action(const wsn_fault *fault)
 {
-    if (fault->code)
+    if (fault->code || fault->is_onvif)
         return WSN_NS_WSA "/soap/fault";
     if (fault->style->action)
         return fault->style->action;
@@ -116,17 +117,19 @@ static char *code_of(const wsn_fault *fault, wsn_soap_version version)
 {
     if (fault->code)
         return (char *)fault->code;
+    bool is_ours =
+        is_outage(fault->err) || (fault->is_onvif && wsn_fault_plain_status(fault->err) == 400);
     if (version == WSN_SOAP_12)
-        return is_outage(fault->err) ? "SOAP-ENV:Receiver" : "SOAP-ENV:Sender";
-    return is_outage(fault->err) ? "SOAP-ENV:Server" : "SOAP-ENV:Client";
+        return is_ours ? "SOAP-ENV:Receiver" : "SOAP-ENV:Sender";
+    return is_ours ? "SOAP-ENV:Server" : "SOAP-ENV:Client";
 }
 
 void wsn_fault_write(GString *out, const wsn_fault *fault, wsn_soap_version version,
                      const char *header)
 {
     /* SOAP keeps the detail for faults about the Body. */
-    g_autoptr(GString) element = g_string_new(NULL);
-    if (!fault->code)
+    g_autoptr(GString) element = g_string_new(fault->detail);
+    if (!fault->code && !fault->detail)
         append_detail(element, fault);
     struct SOAP_ENV__Detail detail = { .__any = element->str };
 

@@ -24,6 +24,8 @@ typedef struct {
     const wsn_fault_style *style;
     const char *children; /* those of the element's own, such as UnknownFilter; or NULL */
     const char *code;     /* one of SOAP's own, such as SOAP-ENV:MustUnderstand; or NULL */
+    const char *detail;   /* the whole element, for one that is no BaseFault; or NULL */
+    bool is_onvif;        /* it then always blames the receiver (ON-12) */
 } wsn_fault;
 
 /* The HTTP status for a caller that does not speak SOAP, and for one that does. */

@@ -7,6 +7,13 @@
 #define WSN_NS_SECURITY                                                                            \
     "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-wssecurity-secext-1.0.xsd"
 #define WSN_NS_LIFETIME "http://docs.oasis-open.org/wsrf/rl-2"
+#define WSN_NS_ONVIF_EVENTS "http://www.onvif.org/ver10/events/wsdl"
+#define WSN_NS_ONVIF_DEVICE "http://www.onvif.org/ver10/device/wsdl"
+
+/* Where ONVIF's clients look for a device, and the services under that. */
+#define WSN_DEVICE_ROOT "/onvif"
+#define WSN_DEVICE_SERVICE "device_service"
+#define WSN_EVENT_SERVICE "event_service"
 
 /* The namespaces of the standard's WSDLs, with which their actions begin. */
 #define WSN_NS_WSNT_WSDL "http://docs.oasis-open.org/wsn/bw-2"

@@ -172,7 +172,9 @@ static wsn_status find_operation(const xmlNode *root, wsn_parts *parts, wsn_mann
     }
 
     WSN_TRY(only_child(body, &parts->operation, err));
-    manner->is_wrapped = g_str_equal(wsn_value_namespace(parts->operation), WSN_NS_WSNT_WSDL);
+    const char *uri = wsn_value_namespace(parts->operation);
+    manner->is_onvif = g_str_has_prefix(uri, "http://www.onvif.org/");
+    manner->is_wrapped = g_str_equal(uri, WSN_NS_WSNT_WSDL);
     return manner->is_wrapped ? only_child(parts->operation, &parts->operation, err) : WSN_OK;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     char *action, *message_id;
     wsn_reference reply_to;
     bool is_wrapped; /* in a second element, as Petals' kernel WSDL has it */
+    bool is_onvif;   /* the operation is one of ONVIF's */
 
     const char *fault_code; /* if the envelope itself is at fault: see wsn_fault */
     GString *fault_header;  /* the header blocks that go with that code, or NULL */

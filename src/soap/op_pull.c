@@ -5,10 +5,6 @@
 #include "soap/envelope_trail.h"
 #include "soap/request.h"
 
-enum {
-    MAX_WAIT_MS = 5 * 60 * 1000
-};
-
 static wsn_status start_create(wsn_request *request, const void *input, wsn_error *err)
 {
     (void)input;
@@ -36,18 +32,6 @@ static const wsn_operation create_pull_point = {
 
 WSN_HANDLER(CreatePullPoint, wsnt__CreatePullPoint, create_pull_point)
 
-static wsn_status read_wait(const wsn_request *request, const xmlNode *wait, int64_t *wait_ms,
-                            wsn_error *err)
-{
-    g_autofree char *text = NULL;
-    int64_t until_ms = 0;
-    WSN_TRY(wsn_value_text(wait, WSN_BAD_REQUEST, &text, err));
-    if (wsn_time_add_duration(request->now_ms, text, &until_ms, err) != WSN_OK)
-        return wsn_error_prefix(err, "Wait: ");
-    *wait_ms = CLAMP(until_ms - request->now_ms, 0, MAX_WAIT_MS);
-    return WSN_OK;
-}
-
 static wsn_status read_pull(const wsn_request *request, const xmlNode *maximum, wsn_pull *pull,
                             wsn_error *err)
 {
@@ -58,10 +42,11 @@ static wsn_status read_pull(const wsn_request *request, const xmlNode *maximum, 
     if (maximum && !wsn_value_is_nil(maximum))
         WSN_TRY(wsn_value_count(maximum, &count, err));
     if (wait)
-        WSN_TRY(read_wait(request, wait, &pull->wait_ms, err));
+        WSN_TRY(wsn_value_wait(wait, request->now_ms, &pull->wait_ms, err));
     if (acknowledge)
         WSN_TRY(wsn_value_count(acknowledge, &pull->acknowledged, err));
 
+    pull->wait_ms = MIN(pull->wait_ms, WSN_MAX_WAIT_MS);
     pull->max_count = (size_t)MIN(count, INT32_MAX);
     pull->acknowledges = acknowledge != NULL;
     return WSN_OK;
@@ -77,12 +62,6 @@ static wsn_status start_get(wsn_request *request, const void *input, wsn_error *
     wsn_realm_pull(request->mount->realm, &request->caller, &pull_point->id, &pull,
                    wsn_request_done(request));
     return WSN_OK;
-}
-
-static void cancel_get(void *context)
-{
-    wsn_request *request = context;
-    wsn_realm_cancel_pull(request->mount->realm, &request->target.id, request);
 }
 
 /* As the subscription that put it into the pull point would have sent it. */
@@ -128,7 +107,7 @@ static const wsn_operation get_messages = {
     .faults.refusal = "wsnt:UnableToGetMessagesFault",
     .start = start_get,
     .answer = answer_get,
-    .on_gone = cancel_get,
+    .on_gone = wsn_request_cancel_pull,
 };
 
 WSN_HANDLER(GetMessages, wsnt__GetMessages, get_messages)

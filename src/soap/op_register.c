@@ -7,31 +7,10 @@ static wsn_status read_topics(wsn_request *request, const struct _wsnbr__Registe
 {
     WSN_TRY(wsn_terms_check_count((size_t)input->__sizeTopic, "topics", err));
     for (int i = 0; i < input->__sizeTopic; i++) {
-        g_autoptr(wsn_expression) expression = NULL;
         wsn_pattern *pattern = NULL;
-        WSN_TRY(wsn_request_expression(request, input->Topic[i].node, WSN_INVALID_TOPIC_EXPRESSION,
-                                       &expression, err));
-        WSN_TRY(wsn_realm_parse_pattern(request->mount->realm, expression, &pattern, err));
+        WSN_TRY(wsn_terms_read_topic(request, input->Topic[i].node, &pattern, err));
         wsn_resource_adopt_topic(draft, pattern);
     }
-    return WSN_OK;
-}
-
-static wsn_status read_attributes(const xmlNode *operation, wsn_resource *draft, wsn_error *err)
-{
-    g_autoptr(GStrvBuilder) attributes = g_strv_builder_new();
-    size_t count = 0;
-    for (const xmlNode *at = wsn_value_first(operation); at; at = wsn_value_next(at)) {
-        if (!wsn_xml_is(at, WSN_NS_WSND, "Attribute"))
-            continue;
-        g_autofree char *name = wsn_xml_attribute(at, "", "name");
-        g_autofree char *value = wsn_xml_text(at);
-        if (!name || !*name)
-            return wsn_fail(err, WSN_BAD_REQUEST, "an Attribute has no name: add name=\"...\"");
-        count++;
-        g_strv_builder_add_many(attributes, name, value, NULL);
-    }
-    draft->attributes = count ? g_strv_builder_end(attributes) : NULL;
     return WSN_OK;
 }
 
@@ -53,7 +32,7 @@ static wsn_status start_register(wsn_request *request, const void *input, wsn_er
 
     WSN_TRY(read_publisher(registration, draft, err));
     WSN_TRY(read_topics(request, registration, draft, err));
-    WSN_TRY(read_attributes(request->parts.operation, draft, err));
+    WSN_TRY(wsn_terms_read_attributes(request->parts.operation, &draft->attributes, err));
     WSN_TRY(wsn_terms_read_lease(request, registration->InitialTerminationTime.node, &draft->lease,
                                  err));
     wsn_realm_create(request->mount->realm, &request->caller, draft, wsn_request_done(request));

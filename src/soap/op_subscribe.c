@@ -1,5 +1,6 @@
 /* Subscribe, and the operations on a subscription. */
 #include "engine/manage.h"
+#include "soap/onvif.h"
 #include "soap/terms.h"
 
 #define MANAGER WSN_NS_WSNT_WSDL "/SubscriptionManager/"
@@ -15,7 +16,10 @@ static wsn_status start_subscribe(wsn_request *request, const void *input, wsn_e
     WSN_TRY(wsn_request_require(request, subscribe->ConsumerReference, "ConsumerReference", err));
     WSN_TRY(wsn_value_peer(subscribe->ConsumerReference.node, &draft->peer, err));
     WSN_TRY(wsn_terms_read(request, &terms, draft, err));
-    wsn_realm_create(request->mount->realm, &request->caller, draft, wsn_request_done(request));
+    if (request->is_at_device)
+        wsn_onvif_subscribe(request, draft);
+    else
+        wsn_realm_create(request->mount->realm, &request->caller, draft, wsn_request_done(request));
     return WSN_OK;
 }
 

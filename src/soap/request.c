@@ -25,6 +25,7 @@ static void finish(void *context, const wsn_error *err, void *result)
     wsn_manner_clear(&request->manner);
     if (request->fault_children)
         g_string_free(request->fault_children, TRUE);
+    g_free(request->fault_detail);
     g_free(request->state);
     g_free(request);
 }
@@ -104,6 +105,10 @@ static wsn_admission authenticate(wsn_request *request, wsn_error *err)
     /* The secret stands in for credentials, but only to publish. */
     if (request->target.place == WSN_AT_SECRET &&
         wsn_xml_is(request->parts.operation, WSN_NS_WSNT, "Notify"))
+        return WSN_ADMITTED;
+
+    /* A client needs the time to make its UsernameToken. */
+    if (wsn_xml_is(request->parts.operation, WSN_NS_ONVIF_DEVICE, "GetSystemDateAndTime"))
         return WSN_ADMITTED;
 
     request->is_authenticated = true;

@@ -35,6 +35,7 @@ struct wsn_request {
     const wsn_endpoint_parts *endpoint;
     const wsn_mount *mount;
     const char *topic; /* from the path, if the body is a bare document; else NULL */
+    bool is_at_device; /* the path is under WSN_DEVICE_ROOT */
 
     wsn_principal caller;
     wsn_target target;
@@ -45,6 +46,7 @@ struct wsn_request {
     /* The operation's to set, and freed with the request. */
     void *state;
     GString *fault_children; /* see wsn_fault */
+    char *fault_detail;
 
     /* The pipeline's own. */
     const wsn_operation *operation;
@@ -99,6 +101,14 @@ wsn_status wsn_request_find(wsn_request *request, wsn_resource_kind kind, wsn_re
 wsn_status wsn_request_end(wsn_request *request, wsn_resource_kind kind, const char *name,
                            wsn_error *err);
 
+/* The `on_gone` of a pull whose token is the request. */
+void wsn_request_cancel_pull(void *context);
+
+/* The longest that a pull is held. */
+enum {
+    WSN_MAX_WAIT_MS = 5 * 60 * 1000
+};
+
 /* For `answer`. A reply is the last use of the exchange. */
 
 /* Sends the body of `reply`. Its `header` is added to the addressing blocks. */
@@ -109,6 +119,9 @@ void wsn_request_fail(wsn_request *request, const wsn_error *err);
 /* Replies with `element`, whose members follow as in an initialiser. */
 #define WSN_REPLY(request, element, ...)                                                           \
     wsn_request_reply(request, (wsn_outgoing){ WSN_BODY(element, __VA_ARGS__) })
+
+/* The path under which this caller reaches the realm. */
+const char *wsn_request_root(const wsn_request *request);
 
 /* The address of a resource as this caller reaches it; and the children of an endpoint reference
  * to it. The caller frees. */

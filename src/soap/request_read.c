@@ -2,6 +2,7 @@
 #include "soap/request.h"
 
 #include "engine/manage.h"
+#include "engine/pull.h"
 
 wsn_status wsn_request_charge(wsn_request *request, size_t bytes, wsn_error *err)
 {
@@ -91,4 +92,10 @@ wsn_status wsn_request_end(wsn_request *request, wsn_resource_kind kind, const c
     wsn_realm_end(request->mount->realm, &request->caller, &resource->id, WSN_GIVE_UP_BACKLOG, name,
                   wsn_request_done(request));
     return WSN_OK;
+}
+
+void wsn_request_cancel_pull(void *context)
+{
+    wsn_request *request = context;
+    wsn_realm_cancel_pull(request->mount->realm, &request->target.id, request);
 }

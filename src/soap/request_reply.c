@@ -94,6 +94,11 @@ static const char *const *headers_for(int status)
     return status == 401 ? challenge : status == 503 ? retry : NULL;
 }
 
+static bool speaks_onvif(const wsn_request *request)
+{
+    return request->is_at_device || request->manner.is_onvif;
+}
+
 void wsn_request_fail(wsn_request *request, const wsn_error *err)
 {
     static const wsn_fault_style common = { 0 };
@@ -112,6 +117,8 @@ void wsn_request_fail(wsn_request *request, const wsn_error *err)
         .style = request->operation ? &request->operation->faults : &common,
         .children = request->fault_children ? request->fault_children->str : NULL,
         .code = manner->fault_code,
+        .detail = request->fault_detail,
+        .is_onvif = speaks_onvif(request),
     };
     g_autoptr(GString) header = new_header(manner, wsn_fault_action(&fault));
     if (manner->fault_header)
@@ -123,16 +130,22 @@ void wsn_request_fail(wsn_request *request, const wsn_error *err)
     send_envelope(request, status, headers_for(status), envelope);
 }
 
+const char *wsn_request_root(const wsn_request *request)
+{
+    bool is_first = request->mount == request->endpoint->mounts;
+    return request->is_at_device && is_first ? WSN_DEVICE_ROOT : request->mount->path;
+}
+
 char *wsn_request_url(const wsn_request *request, const char *folder, const wsn_id *id)
 {
-    return g_strdup_printf("%s%s/%s/%s", request->exchange->base_url, request->mount->path, folder,
-                           wsn_id_format(id).text);
+    return g_strdup_printf("%s%s/%s/%s", request->exchange->base_url, wsn_request_root(request),
+                           folder, wsn_id_format(id).text);
 }
 
 char *wsn_request_reference(const wsn_request *request, const char *folder, const wsn_id *id)
 {
     g_auto(wsn_reference) reference = { .address = wsn_request_url(request, folder, id) };
-    if (g_str_equal(folder, wsn_resource_folder(WSN_SUBSCRIPTION))) {
+    if (g_str_equal(folder, wsn_resource_folder(WSN_SUBSCRIPTION)) && !speaks_onvif(request)) {
         /* Clients of Petals take the id from here, and never use the address. */
         reference.parameters = g_strdup_printf(
             "<petals:SubscriptionId xmlns:petals=\"" WSN_NS_PETALS "\">%s</petals:SubscriptionId>",

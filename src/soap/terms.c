@@ -4,6 +4,10 @@
 
 #include "engine/manage.h"
 
+/* ONVIF's policy ChangedOnly is kept as this filter. */
+#define CHANGED_ONLY                                                                               \
+    "not(/*/@PropertyOperation = 'Initialized' or /*/@PropertyOperation = 'Deleted')"
+
 enum {
     MAX_EXPRESSIONS = 64,
     MAX_LISTED_NAMES = 16,
@@ -43,7 +47,8 @@ static bool is_filter(const xmlNode *element)
 
 static bool is_policy(const xmlNode *element)
 {
-    return is_called(element, WSN_NS_WSNT, "UseRaw") || is_called(element, WSN_NS_WSND, "Batch");
+    return is_called(element, WSN_NS_WSNT, "UseRaw") || is_called(element, WSN_NS_WSND, "Batch") ||
+           is_called(element, WSN_NS_ONVIF_EVENTS, "ChangedOnly");
 }
 
 static void list_in_fault(wsn_request *request, const char *name, const xmlNode *subject)
@@ -93,9 +98,10 @@ static wsn_status check_filter(wsn_request *request, const xmlNode *filter, wsn_
     return wsn_terms_check_count(xmlChildElementCount((xmlNode *)filter), "filters", err);
 }
 
-static wsn_status read_filter(wsn_request *request, const xmlNode *filter, wsn_resource *draft,
+static wsn_status read_filter(wsn_request *request, const wsn_terms *terms, wsn_resource *draft,
                               wsn_error *err)
 {
+    const xmlNode *filter = terms->filter;
     if (filter)
         WSN_TRY(check_filter(request, filter, err));
 
@@ -108,6 +114,9 @@ static wsn_status read_filter(wsn_request *request, const xmlNode *filter, wsn_r
         WSN_TRY(wsn_request_expression(request, at, filter_kinds[kind].invalid, &expression, err));
         wsn_filters_adopt(filters, kind, expression);
     }
+    if (wsn_xml_child(terms->policy, NULL, "ChangedOnly"))
+        wsn_filters_adopt(filters, WSN_FILTER_CONTENT,
+                          wsn_expression_new(WSN_DIALECT_XPATH, CHANGED_ONLY));
     g_clear_pointer(&draft->selector, wsn_selector_unref);
     return wsn_realm_parse_selector(request->mount->realm, filters, &draft->selector, err);
 }
@@ -134,7 +143,7 @@ static wsn_status read_policy(wsn_request *request, const xmlNode *policy, wsn_r
     if (unknown) {
         return wsn_fail(err, WSN_UNRECOGNIZED_POLICY,
                         "unknown policy {%.200s}%.100s: this broker has {" WSN_NS_WSNT
-                        "}UseRaw and {" WSN_NS_WSND "}Batch",
+                        "}UseRaw, {" WSN_NS_WSND "}Batch and ONVIF's ChangedOnly",
                         wsn_value_namespace(unknown), unknown->name);
     }
     draft->raw = wsn_xml_child(policy, NULL, "UseRaw") != NULL;
@@ -152,9 +161,36 @@ wsn_status wsn_terms_read_lease(const wsn_request *request, const xmlNode *eleme
 wsn_status wsn_terms_read(wsn_request *request, const wsn_terms *terms, wsn_resource *draft,
                           wsn_error *err)
 {
-    WSN_TRY(read_filter(request, terms->filter, draft, err));
+    WSN_TRY(read_filter(request, terms, draft, err));
     WSN_TRY(read_policy(request, terms->policy, draft, err));
     return wsn_terms_read_lease(request, terms->lease, &draft->lease, err);
+}
+
+wsn_status wsn_terms_read_topic(wsn_request *request, const xmlNode *element, wsn_pattern **out,
+                                wsn_error *err)
+{
+    g_autoptr(wsn_expression) expression = NULL;
+    WSN_TRY(
+        wsn_request_expression(request, element, WSN_INVALID_TOPIC_EXPRESSION, &expression, err));
+    return wsn_realm_parse_pattern(request->mount->realm, expression, out, err);
+}
+
+wsn_status wsn_terms_read_attributes(const xmlNode *operation, char ***out, wsn_error *err)
+{
+    g_autoptr(GStrvBuilder) attributes = g_strv_builder_new();
+    size_t count = 0;
+    for (const xmlNode *at = wsn_value_first(operation); at; at = wsn_value_next(at)) {
+        if (!wsn_xml_is(at, WSN_NS_WSND, "Attribute"))
+            continue;
+        g_autofree char *name = wsn_xml_attribute(at, "", "name");
+        g_autofree char *value = wsn_xml_text(at);
+        if (!name || !*name)
+            return wsn_fail(err, WSN_BAD_REQUEST, "an Attribute has no name: add name=\"...\"");
+        count++;
+        g_strv_builder_add_many(attributes, name, value, NULL);
+    }
+    *out = count ? g_strv_builder_end(attributes) : NULL;
+    return WSN_OK;
 }
 
 static void append_filter(GString *out, const wsn_selector *selector)

@@ -20,6 +20,12 @@ wsn_status wsn_terms_check_count(size_t count, const char *what, wsn_error *err)
 wsn_status wsn_terms_read_lease(const wsn_request *request, const xmlNode *element, wsn_lease *out,
                                 wsn_error *err);
 
+/* A topic of a registration, and the wsnd:Attribute children of an operation, as in wsn_resource.
+ */
+wsn_status wsn_terms_read_topic(wsn_request *request, const xmlNode *element, wsn_pattern **out,
+                                wsn_error *err);
+wsn_status wsn_terms_read_attributes(const xmlNode *operation, char ***out, wsn_error *err);
+
 /* Appends the Filter and SubscriptionPolicy that a subscription has, each standing alone. */
 void wsn_terms_append(GString *out, const wsn_resource *subscription);
 

@@ -86,6 +86,17 @@ wsn_status wsn_value_count(const xmlNode *element, int64_t *out, wsn_error *err)
                     element->name, text);
 }
 
+wsn_status wsn_value_wait(const xmlNode *element, int64_t now_ms, int64_t *wait_ms, wsn_error *err)
+{
+    g_autofree char *text = NULL;
+    int64_t until_ms = 0;
+    WSN_TRY(wsn_value_text(element, WSN_BAD_REQUEST, &text, err));
+    if (wsn_time_add_duration(now_ms, text, &until_ms, err) != WSN_OK)
+        return wsn_error_prefix(err, "%s: ", element->name);
+    *wait_ms = MAX(until_ms - now_ms, 0);
+    return WSN_OK;
+}
+
 wsn_status wsn_value_expression(const xmlNode *element, wsn_reason reason, wsn_expression **out,
                                 wsn_error *err)
 {

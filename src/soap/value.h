@@ -25,6 +25,9 @@ wsn_status wsn_value_text(const xmlNode *element, wsn_reason reason, char **out,
 wsn_status wsn_value_boolean(const xmlNode *element, bool *out, wsn_error *err);
 wsn_status wsn_value_count(const xmlNode *element, int64_t *out, wsn_error *err);
 
+/* A duration from `now_ms`, of which a negative one is 0. Fails as WSN_BAD_REQUEST. */
+wsn_status wsn_value_wait(const xmlNode *element, int64_t now_ms, int64_t *wait_ms, wsn_error *err);
+
 /* A topic or XPath expression, which is not parsed yet. Fails as wsn_value_text() does. */
 wsn_status wsn_value_expression(const xmlNode *element, wsn_reason reason, wsn_expression **out,
                                 wsn_error *err);
