@@ -5,7 +5,6 @@
 #include "engine/record.h"
 
 enum {
-    MAX_EXPRESSIONS = 64,        /* filters of a subscription, or topics of a registration */
     MAX_REFERENCE_BYTES = 65536, /* an endpoint reference stays in memory, and is sent each time */
 };
 
@@ -34,9 +33,9 @@ wsn_status wsn_realm_parse_selector(wsn_realm *realm, const GArray *filters, wsn
         [WSN_FILTER_PRODUCER] = WSN_LIMIT_REACHED,
     };
     g_autoptr(wsn_profile) profile = wsn_realm_ref_profile(realm);
-    if (filters && filters->len > MAX_EXPRESSIONS)
+    if (filters && filters->len > WSN_MAX_FILTERS)
         return wsn_fail(err, WSN_LIMIT_REACHED, "a subscription takes at most %d filters",
-                        MAX_EXPRESSIONS);
+                        WSN_MAX_FILTERS);
     for (guint i = 0; filters && i < filters->len; i++) {
         const wsn_filter *filter = &g_array_index(filters, wsn_filter, i);
         WSN_TRY(
@@ -133,10 +132,10 @@ static wsn_status check_publisher(wsn_realm *realm, const wsn_profile *profile, 
                                   wsn_error *err)
 {
     const wsn_principal *owner = &draft->owner;
-    if (draft->topics && draft->topics->len > MAX_EXPRESSIONS)
+    if (draft->topics && draft->topics->len > WSN_MAX_FILTERS)
         return wsn_fail(err, WSN_LIMIT_REACHED,
                         "a registration takes at most %d topic expressions; use wildcards",
-                        MAX_EXPRESSIONS);
+                        WSN_MAX_FILTERS);
     for (guint i = 0; draft->topics && i < draft->topics->len; i++)
         WSN_TRY(wsn_realm_require_some(realm, profile, owner, WSN_MAY_PUBLISH,
                                        draft->topics->pdata[i], err));

@@ -87,9 +87,12 @@ static wsn_status parse(wsn_request *request, xmlDoc **document, wsn_error *err)
     const wsn_exchange *exchange = request->exchange;
     g_autofree char *charset = charset_of(exchange->header(exchange, "Content-Type"));
     wsn_xml_options options = { .max_depth = request->endpoint->max_depth, .encoding = charset };
-    WSN_TRY(wsn_xml_parse(exchange->body, exchange->body_bytes, &options, document, err));
-    if (request->topic)
-        return WSN_OK;
+    wsn_status status =
+        wsn_xml_parse(exchange->body, exchange->body_bytes, &options, document, err);
+    if (status != WSN_OK && err->reason == WSN_TOO_LARGE && strstr(err->text, "levels of nesting"))
+        return wsn_error_prefix(err, "the request is deeper than limits.depth: ");
+    if (status != WSN_OK || request->topic)
+        return status;
 
     wsn_manner_clear(&request->manner);
     return wsn_normalise_envelope(*document, &request->parts, &request->manner, &request->target,

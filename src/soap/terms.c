@@ -9,7 +9,6 @@
     "not(/*/@PropertyOperation = 'Initialized' or /*/@PropertyOperation = 'Deleted')"
 
 enum {
-    MAX_EXPRESSIONS = 64,
     MAX_LISTED_NAMES = 16,
 };
 
@@ -75,11 +74,11 @@ static const xmlNode *list_unknown(wsn_request *request, const xmlNode *parent,
 
 wsn_status wsn_terms_check_count(size_t count, const char *what, wsn_error *err)
 {
-    if (count <= MAX_EXPRESSIONS)
+    if (count <= WSN_MAX_FILTERS)
         return WSN_OK;
     return wsn_fail(err, WSN_LIMIT_REACHED,
                     "the request has %zu %s, and the limit is %d: combine them", count, what,
-                    MAX_EXPRESSIONS);
+                    WSN_MAX_FILTERS);
 }
 
 static wsn_status check_filter(wsn_request *request, const xmlNode *filter, wsn_error *err)

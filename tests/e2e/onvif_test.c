@@ -154,13 +154,13 @@ START_TEST(the_service_describes_itself)
 {
     test_daemon *wsnd = daemon_start("limits.subscriptions=77");
     publish_state(wsnd, "Changed", "1", "a");
-    publish(wsnd, "plain", "<t:n/>");
+    publish(wsnd, "t:plain", "<t:n/>");
     const wire *reply = call(event_service(wsnd), IN_TEV("GetEventProperties", ""), .soap12 = true);
     assert_has(reply, "//wsnt:TopicExpressionDialect = '" CONCRETE_SET "'");
     assert_xpath(reply, ANY("MessageContentFilterDialect"), ITEM_FILTER);
     assert_xpath(reply, "//wsnt:FixedTopicSet", "false");
     assert_has(reply,
-               "//plain[@wstop:topic = 'true']" ANY("MessageDescription") "[not(@IsProperty)]");
+               "//t:plain[@wstop:topic = 'true']" ANY("MessageDescription") "[not(@IsProperty)]");
     assert_xpath(reply, "//MotionAlarm[@wstop:topic = 'true']/*/@IsProperty", "true");
     ck_assert_str_eq(xpath_all(reply, "//MotionAlarm//@Name"), "Input State");
     assert_xpath(call(event_service(wsnd), IN_TEV("GetServiceCapabilities", "")),
@@ -189,9 +189,7 @@ static const struct {
 START_TEST(a_fault_blames_the_receiver)
 {
     test_daemon *wsnd = daemon_start();
-    /* The schemas that the harness has do not know ONVIF's one fault. */
-    const wire *reply = call(onvif_subscribe(wsnd, CREATE("")), refusals[_i].body, ADDRESSED,
-                             .unchecked = g_str_equal(refusals[_i].element, "MaxTimeout"));
+    const wire *reply = call(onvif_subscribe(wsnd, CREATE("")), refusals[_i].body, ADDRESSED);
     assert_status(reply, 500);
     assert_fault(reply, NULL, refusals[_i].words);
     ck_assert_str_eq(fault_code(reply), "Receiver");
