@@ -1,6 +1,6 @@
 # `make help` lists the targets. Each part of the tree adds its own in a rules.mk.
 
-VERSION := 0.1.0
+VERSION := 1.0.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 SANITIZE ?=
@@ -16,7 +16,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 # Debian packages that `make deps` installs.
 DEBS := build-essential pkg-config gsoap libgsoap-dev libxml2-dev libssl-dev libevent-dev \
 	libcurl4-openssl-dev libsqlite3-dev libglib2.0-dev libjansson-dev zlib1g-dev check curl \
-	libpq-dev libmosquitto-dev
+	libpq-dev libmosquitto-dev libmimalloc-dev
 # And those that only `make deps-all` adds, for lint, interop, fuzzing and the benchmark.
 DEBS_ALL := clang clang-format clang-tidy libclang-rt-dev shellcheck flake8
 
@@ -71,10 +71,10 @@ $(INTERNAL): $(OBJECTS)
 	@$(AR) qcsT $@ $^
 
 deps: ## install the Debian packages that building and `make test` need
-	@.ci/install-packages $(DEBS)
+	@.ci/install-packages $(sort $(DEBS))
 
 deps-all: ## install those for lint, interop, fuzzing and the benchmark too
-	@.ci/install-packages $(DEBS) $(DEBS_ALL)
+	@.ci/install-packages $(sort $(DEBS) $(DEBS_ALL))
 
 clean: ## remove what was built
 	rm -rf build gen/out

@@ -8,6 +8,12 @@ $(BUILD)/wsnd $(BUILD)/wsnctl:
 	@echo "  LINK $@"
 	@$(LINK) $^ $(LIBS) -o $@
 
+# The daemon spends a sixth of its time in malloc. A library leaves that choice to its host, and
+# a sanitizer brings its own.
+ifeq ($(SANITIZE),)
+$(BUILD)/wsnd: private LIBS += -Wl,--push-state,--no-as-needed -lmimalloc -Wl,--pop-state
+endif
+
 .PHONY: run demo
 run: all ## start the broker on conf/, with its store in data/
 	$(BUILD)/wsnd
