@@ -1,5 +1,6 @@
 /* The last state of each ONVIF property. */
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 
 #include "e2e/access_setup.h"
@@ -129,6 +130,20 @@ START_TEST(an_oversized_state_leaves_no_stale_one)
 }
 END_TEST
 
+START_TEST(a_camera_takes_its_states_with_it)
+{
+    test_daemon *camera = daemon_start(), *wsnd = daemon_new();
+    publish_state(camera, "Changed", "1", "a");
+    daemon_write(wsnd, "consumer.cfg", test_text("yard.camera = %s\n", camera->url));
+    daemon_run(wsnd);
+    publish_state(wsnd, "Changed", "1", "b");
+    WAIT_UNTIL(g_str_equal(initial_states(wsnd), BOTH), "the camera's state");
+    daemon_write(wsnd, "consumer.cfg", "");
+    daemon_signal(wsnd, SIGHUP);
+    WAIT_UNTIL(g_str_equal(initial_states(wsnd), "Initialized:b"), "its state to go");
+}
+END_TEST
+
 static const char *bulk_notify(int first, int count, const char *value)
 {
     g_autoptr(GString) body = g_string_new(NULL);
@@ -203,6 +218,7 @@ Suite *test_suite(void)
     tcase_add_test(tc, only_the_event_service_pushes_states_unasked);
     tcase_add_test(tc, states_follow_the_rules);
     tcase_add_test(tc, an_oversized_state_leaves_no_stale_one);
+    tcase_add_test(tc, a_camera_takes_its_states_with_it);
     tcase_add_test(tc, the_oldest_states_make_room);
     tcase_add_test(tc, a_change_during_a_synchronisation_is_not_undone);
 #ifdef WSN_WITH_POSTGRESQL

@@ -189,7 +189,9 @@ static const struct {
 START_TEST(a_fault_blames_the_receiver)
 {
     test_daemon *wsnd = daemon_start();
-    const wire *reply = call(onvif_subscribe(wsnd, CREATE("")), refusals[_i].body, ADDRESSED);
+    /* The schemas that the harness has do not know ONVIF's one fault. */
+    const wire *reply = call(onvif_subscribe(wsnd, CREATE("")), refusals[_i].body, ADDRESSED,
+                             .unchecked = g_str_equal(refusals[_i].element, "MaxTimeout"));
     assert_status(reply, 500);
     assert_fault(reply, NULL, refusals[_i].words);
     ck_assert_str_eq(fault_code(reply), "Receiver");

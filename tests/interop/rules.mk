@@ -1,6 +1,8 @@
 # Other people's clients and brokers against wsnd. The benchmark uses the same CXF.
 
 DEBS_ALL += maven default-jdk-headless python3-zeep python3-pyvo php-cli php-soap php-xml
+# Other builds of Node.js include npm, and conflict with Debian's.
+DEBS_ALL += nodejs $(if $(shell command -v npm),,npm)
 
 # Shared by all builds: it does not depend on the C flags.
 CXF_BUILD := $(abspath build/cxf)
@@ -23,14 +25,27 @@ $(CXF_BUILD)/classes.ok: $(wildcard tests/interop/cxf/*.java) $(CXF_BUILD)/lib.o
 	@$(CXF_JAVAC) -Xlint:all,-path,-classfile -Werror $(filter %.java,$^)
 	@touch $@
 
-.PHONY: cxf interop lint-php
+ONVIF_VERSION := 0.8.5
+ONVIF_BUILD := $(abspath build/onvif-$(ONVIF_VERSION))
+
+$(ONVIF_BUILD)/installed.ok: | $(AFTER_DEPS)
+	@echo "  NPM  onvif@$(ONVIF_VERSION)"
+	@npm install --prefix $(@D) --loglevel=error --ignore-scripts --no-audit --no-fund \
+		onvif@$(ONVIF_VERSION) >/dev/null
+	@touch $@
+
+.PHONY: cxf interop lint-php lint-node
 cxf: $(CXF_BUILD)/classes.ok
 
 # `make interop T='zeep php'` chooses clients.
-interop: all cxf ## test with zeep, PHP, and Apache CXF's client and broker
+interop: all cxf $(ONVIF_BUILD)/installed.ok ## test with npm's onvif, zeep, PHP, and Apache CXF's client and broker
 	@WSN_BUILD=$(abspath $(BUILD)) CXF_CLASS_PATH='$(CXF_CLASS_PATH)' PYTHONDONTWRITEBYTECODE=1 \
-		/usr/bin/python3 tests/interop/run.py $(T)
+		NODE_PATH=$(ONVIF_BUILD)/node_modules /usr/bin/python3 tests/interop/run.py $(T)
 
-lint: lint-php
+lint: lint-php lint-node
 lint-php:
 	@for script in tests/interop/*.php; do php -l $$script >/dev/null || exit; done
+
+lint-node:
+	@NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --no-eslintrc --env node \
+		--config tests/console/eslintrc.json --format unix tests/interop/*.js

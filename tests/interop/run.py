@@ -17,6 +17,7 @@ CLIENTS = {
     "php": ["php", HERE / "php_client.php"],
     "cxf": JAVA + ["CxfClient"],
     "pyvo": [sys.executable, HERE / "uws_client.py"],
+    "onvif": ["node", HERE / "onvif_client.js"],
     "upstream": [sys.executable, HERE / "cxf_upstream.py"],
 }
 
