@@ -71,10 +71,20 @@ wsn_resource *wsn_lookup_entry(wsn_realm *realm, const wsn_principal *viewer,
     return g_steal_pointer(&entry);
 }
 
+/* Keyboards differ in whether an accent is part of its letter. */
+static bool is_same_text(const char *a, const char *b)
+{
+    if (g_str_is_ascii(a) || g_str_is_ascii(b))
+        return g_str_equal(a, b);
+    g_autofree char *one = g_utf8_normalize(a, -1, G_NORMALIZE_NFC);
+    g_autofree char *other = g_utf8_normalize(b, -1, G_NORMALIZE_NFC);
+    return one && other && g_str_equal(one, other);
+}
+
 static bool has_attribute(const wsn_resource *registration, const char *name, const char *value)
 {
     for (char **pair = registration->attributes; pair && *pair; pair += 2) {
-        if (g_str_equal(pair[0], name) && g_str_equal(pair[1], value))
+        if (is_same_text(pair[0], name) && is_same_text(pair[1], value))
             return true;
     }
     return false;

@@ -28,6 +28,7 @@ static const struct {
     { FIND(ATTRIBUTE("room", "302") CALLED("b")), "b" },
     { FIND(ATTRIBUTE("room", "30")), "" },
     { FIND(ATTRIBUTE("&lt;odd&quot;", "&amp;")), "c" },
+    { FIND(ATTRIBUTE("place", "Ku&#x308;che")), "c" },
     { FIND(ON("t:heat/boiler")), "a c" },
     { FIND(ON("door") ATTRIBUTE("room", "302")), "b" },
     { FIND("<wsnd:Id>" NO_SUCH_ID "</wsnd:Id>"), "" },
@@ -39,7 +40,8 @@ START_TEST(registrations_are_found_by_topic_and_attribute)
     register_publisher(wsnd,
                        REGISTER(REGISTERED("t:heat//.") CALLED("a") ATTRIBUTE("room", "302")));
     register_publisher(wsnd, REGISTER(REGISTERED("door") CALLED("b") ATTRIBUTE("room", "302")));
-    register_publisher(wsnd, REGISTER(CALLED("c") ATTRIBUTE("&lt;odd&quot;", "&amp;")));
+    register_publisher(wsnd, REGISTER(CALLED("c") ATTRIBUTE("place", "K&#xFC;che")
+                                          ATTRIBUTE("&lt;odd&quot;", "&amp;")));
     for (size_t i = 0; i < G_N_ELEMENTS(searches); i++)
         ck_assert_str_eq(xpath_all(call(wsnd->broker, searches[i].query), NAMES),
                          searches[i].names);
