@@ -37,6 +37,9 @@ void case_webhook(bench *run);
 void case_mqtt(bench *run);
 void case_embedded(bench *run);
 
+/* cameras.c */
+void case_cameras(bench *run);
+
 /* database.c */
 void case_postgresql(bench *run);
 void case_cluster(bench *run);

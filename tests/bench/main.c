@@ -32,6 +32,7 @@ static const bench_case cases[] = {
     { "mqtt", case_mqtt },
 #endif
     { "embedded", case_embedded },
+    { "cameras", case_cameras },
 #ifdef WSN_WITH_POSTGRESQL
     { "postgresql", case_postgresql },
     { "cluster", case_cluster },

@@ -17,7 +17,8 @@ BENCH_OPTIONS = --build $(BUILD) \
 	$(addprefix --warmup ,$(WARMUP)) $(addprefix --scale ,$(SCALE)) \
 	$(addprefix --connections ,$(CONNECTIONS))
 
-$(BENCH): $(call objects,$(wildcard tests/bench/*.c) tests/support/postgresql.c) $(BUILD)/libwsn.a
+$(BENCH): $(call objects,$(wildcard tests/bench/*.c) tests/support/postgresql.c \
+		$(wildcard tests/support/camera*.c)) $(BUILD)/libwsn.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBS) -o $@
 

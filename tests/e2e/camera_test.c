@@ -254,6 +254,18 @@ START_TEST(topics_are_asked_for_in_the_camera_s_dialect_or_chosen_here)
 }
 END_TEST
 
+START_TEST(a_content_filter_is_sent_as_an_item_filter)
+{
+    scripted_camera *camera = start_camera();
+    daemon_run(new_collector(camera, peer_start(),
+                             "door.content = boolean(//tt:SimpleItem[@Name='State'])\n"
+                             "door.prefix.tt = http://www.onvif.org/ver10/schema"));
+    await_subscription(camera);
+    camera_tally tally = camera_count(camera);
+    assert_contains(tally.topics, "/messageContentFilter/ItemFilter");
+}
+END_TEST
+
 START_TEST(a_crash_loses_nothing_that_was_pulled_before_the_next_pull)
 {
     scripted_camera *camera = start_camera(.skew_s = YEAR_S);
@@ -371,6 +383,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tc, a_subscriber_selects_by_camera, 0, 2);
     ADD_TABLE_TEST(tc, a_bad_message_spares_its_neighbours, bad_messages);
     tcase_add_loop_test(tc, topics_are_asked_for_in_the_camera_s_dialect_or_chosen_here, 0, 2);
+    tcase_add_test(tc, a_content_filter_is_sent_as_an_item_filter);
     tcase_add_test(tc, a_crash_loses_nothing_that_was_pulled_before_the_next_pull);
     tcase_add_test(tc, nothing_is_pulled_while_the_broker_cannot_take_it);
     ADD_TABLE_TEST(tc, a_refused_login_is_reported_and_shows_no_password, refused_logins);
