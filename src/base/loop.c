@@ -78,9 +78,7 @@ static void *run(void *context)
 static struct event_base *new_base(void)
 {
     struct event_config *config = event_config_new();
-    /* The change list folds a request's several changes of interest into one system call. */
-    event_config_set_flag(config, EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV |
-                                      EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
+    event_config_set_flag(config, EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV);
     event_config_require_features(config, EV_FEATURE_ET);
     event_config_set_max_dispatch_interval(config, NULL, CALLBACKS_PER_POLL, 0);
     struct event_base *base = event_base_new_with_config(config);
