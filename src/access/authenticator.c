@@ -180,6 +180,8 @@ static wsn_admission check_login(attempt *asked, wsn_principal *caller, wsn_erro
     /* Such credentials were meant for the proxy that has already checked them. */
     if (!user && caller->identity)
         return WSN_ADMITTED;
+
+    caller->is_user = true; /* or else it is turned away */
     if (asked->login.created &&
         wsn_replay_check_time(authenticator->replay, asked->login.created_ms, wsn_wall_ms(), err) !=
             WSN_OK)

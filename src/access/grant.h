@@ -13,6 +13,7 @@ typedef struct {
 struct wsn_rules {
     GHashTable *by_identity;
     GArray *for_identified, *for_anonymous;
+    GHashTable *users; /* their names, or NULL if the rules are not bound to them */
     GStringChunk *names;
     size_t count;
 };

@@ -43,6 +43,13 @@ static bool answer_without_rules(const wsn_principal *who, const question *asked
     return !is_for_operators || who->trust != WSN_TRUST_REMOTE;
 }
 
+/* Such a one can no longer sign in, but may still own subscriptions. */
+static bool is_former_user(const wsn_rules *rules, const wsn_principal *who)
+{
+    return who->is_user && who->identity && rules->users &&
+           !g_hash_table_contains(rules->users, who->identity);
+}
+
 static bool answer(wsn_rulebook *book, const wsn_principal *who, const question *asked)
 {
     if (!book->rules)
@@ -52,6 +59,8 @@ static bool answer(wsn_rulebook *book, const wsn_principal *who, const question 
     const wsn_rules *rules = book->rules;
     if (!rules)
         return answer_without_rules(who, asked);
+    if (is_former_user(rules, who))
+        return false;
     if (who->identity &&
         (any_covers(g_hash_table_lookup(rules->by_identity, who->identity), asked) ||
          any_covers(rules->for_identified, asked)))

@@ -219,10 +219,19 @@ void wsn_rules_free(wsn_rules *rules)
     if (!rules)
         return;
     g_hash_table_unref(rules->by_identity);
+    g_clear_pointer(&rules->users, g_hash_table_unref);
     g_array_unref(rules->for_identified);
     g_array_unref(rules->for_anonymous);
     g_string_chunk_free(rules->names);
     g_free(rules);
+}
+
+void wsn_rules_bind_users(wsn_rules *rules, const wsn_users *users)
+{
+    rules->users = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; users && i < wsn_users_count(users); i++)
+        g_hash_table_add(rules->users,
+                         g_string_chunk_insert(rules->names, wsn_users_at(users, i)->name));
 }
 
 size_t wsn_rules_count(const wsn_rules *rules)

@@ -12,6 +12,7 @@
  * heading names another. Prefixes are those of the realm's topic files and settings. */
 #pragma once
 
+#include "access/users.h"
 #include "engine/guard.h"
 
 /* Immutable. */
@@ -36,6 +37,10 @@ wsn_status wsn_rules_load(const wsn_rules_options *options, GPtrArray *problems,
                           wsn_error *err);
 void wsn_rules_free(wsn_rules *rules); /* accepts NULL */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wsn_rules, wsn_rules_free)
+
+/* From now on the rules grant nothing to a former user, who is not among `users`. That may be
+ * NULL, and need not outlive the call. Only before the rules are adopted. */
+void wsn_rules_bind_users(wsn_rules *rules, const wsn_users *users);
 
 size_t wsn_rules_count(const wsn_rules *rules);
 

@@ -20,8 +20,9 @@ wsn_status wsn_route_publish(wsn_inquiry *request, wsn_error *err)
     g_autoptr(GString) payload = g_string_new(NULL);
     wsn_xml_append_element(payload, xmlDocGetRootElement(doc));
     g_autoptr(wsn_expression) topic = wsn_expression_new(NULL, topic_text);
-    wsn_principal publisher = { WSN_TRUST_OPERATOR, request->owner,
-                                request->exchange->caller.address };
+    wsn_principal publisher = { .trust = WSN_TRUST_OPERATOR,
+                                .identity = request->owner,
+                                .address = request->exchange->caller.address };
     wsn_id id;
     wsn_waiter waiter;
     wsn_realm_publish(realm, &publisher, NULL,

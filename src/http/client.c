@@ -141,7 +141,7 @@ char *wsn_http_client_configure(const wsn_http_client *client, CURL *easy,
     if (!credentials.ca)
         credentials.ca = client->ca;
     /* A stranger must not have the broker vouch for requests to an address of their choice. */
-    bool is_stranger = owner && owner->trust == WSN_TRUST_REMOTE && !owner->identity;
+    bool is_stranger = owner && wsn_principal_is_stranger(owner);
     if (!credentials.certificate && !is_stranger) {
         credentials.certificate = client->certificate;
         credentials.key = client->key;

@@ -4,23 +4,23 @@
 
 #define LOCAL                                                                                      \
     {                                                                                              \
-        WSN_TRUST_LOOPBACK, NULL, "127.0.0.1"                                                      \
+        WSN_TRUST_LOOPBACK, NULL, .address = "127.0.0.1"                                           \
     }
 #define STRANGER                                                                                   \
     {                                                                                              \
-        WSN_TRUST_REMOTE, NULL, "192.0.2.7"                                                        \
+        WSN_TRUST_REMOTE, NULL, .address = "192.0.2.7"                                             \
     }
 #define PROXIED                                                                                    \
     {                                                                                              \
-        WSN_TRUST_REMOTE, NULL, NULL                                                               \
+        WSN_TRUST_REMOTE, NULL, .address = NULL                                                    \
     }
 #define USER                                                                                       \
     {                                                                                              \
-        WSN_TRUST_REMOTE, "alice", "192.0.2.7"                                                     \
+        WSN_TRUST_REMOTE, "alice", .address = "192.0.2.7"                                          \
     }
 #define OPERATOR                                                                                   \
     {                                                                                              \
-        WSN_TRUST_OPERATOR, NULL, NULL                                                             \
+        WSN_TRUST_OPERATOR, NULL, .address = NULL                                                  \
     }
 
 static const struct {
@@ -44,7 +44,7 @@ static const struct {
     { STRANGER, .to = "[::ffff:192.0.2.7]:9000" },
     { STRANGER, "192.0.2.8:9000", .refusal = "only its own address" },
     { PROXIED, "192.0.2.7:9000", .refusal = "only its own address" },
-    { { WSN_TRUST_REMOTE, NULL, "127.0.0.1" }, "127.0.0.1:80", .refusal = "loopback" },
+    { { WSN_TRUST_REMOTE, .address = "127.0.0.1" }, "127.0.0.1:80", .refusal = "loopback" },
 
     { OPERATOR, "169.254.0.1:80", .refusal = "link-local" },
     { LOCAL, "[fe80::1]:80", .refusal = "link-local" },
