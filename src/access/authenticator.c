@@ -206,11 +206,27 @@ static wsn_status check_absence(const wsn_authenticator *authenticator, const ws
                     "client certificate.");
 }
 
+/* A proxy opens a loopback listener to strangers, so it needs what any other address would. */
+static wsn_status check_invitation(wsn_authenticator *authenticator, const wsn_principal *caller,
+                                   wsn_error *err)
+{
+    if (!caller->is_proxied || authenticator->options.admits_anonymous)
+        return WSN_OK;
+    wsn_fail(err, WSN_FORBIDDEN,
+             "The request came through a proxy, and authentication is not set up; add a user with "
+             "`wsnctl user`, or write `anonymous = true` to let anyone in.");
+    wsn_log_write(&authenticator->options.log, wsn_log_pace_level(&authenticator->warnings),
+                  "refused a caller: %s", err->text);
+    return wsn_error_status(err);
+}
+
 wsn_admission wsn_authenticate(wsn_authenticator *authenticator, const wsn_credentials *credentials,
                                wsn_principal *caller, wsn_done done, wsn_error *err)
 {
-    if (caller->trust == WSN_TRUST_OPERATOR || !wsn_authenticator_is_on(authenticator))
+    if (caller->trust == WSN_TRUST_OPERATOR)
         return WSN_ADMITTED;
+    if (!wsn_authenticator_is_on(authenticator))
+        return admission_of(check_invitation(authenticator, caller, err));
 
     attempt asked = { .authenticator = authenticator, .address = caller->address, .done = done };
     wsn_admission admission = admission_of(wsn_login_read(credentials, &asked.login, err));

@@ -9,7 +9,7 @@
 typedef struct wsn_authenticator wsn_authenticator;
 
 /* Authentication is on while there is a users file, or if `carrier_identifies`. While it is off,
- * everyone is admitted and credentials are ignored. */
+ * credentials are ignored and everyone is admitted; through a proxy, only if `admits_anonymous`. */
 typedef struct {
     bool carrier_identifies;  /* tls.client_ca or proxy.identity_header is set */
     bool admits_anonymous;    /* anonymous: callers without credentials go on to the rules */
@@ -39,7 +39,7 @@ typedef struct {
 
 typedef enum {
     WSN_ADMITTED,
-    WSN_TURNED_AWAY, /* `err` is WSN_UNAUTHENTICATED or WSN_BUSY */
+    WSN_TURNED_AWAY, /* `err` is WSN_UNAUTHENTICATED, WSN_FORBIDDEN or WSN_BUSY */
     WSN_CHECKING,    /* a worker is hashing the password; only in this case is `done` called */
 } wsn_admission;
 

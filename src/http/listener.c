@@ -109,6 +109,12 @@ wsn_status wsn_listener_open(const wsn_listener_options *options, wsn_listener *
 
     listener->url = g_strdup_printf("%s://%s", options->tls ? "https" : "http",
                                     wsn_ip_format_with_port(&listener->address).text);
+    if (options->public_url && *options->public_url && !options->may_be_public)
+        wsn_log_write(
+            &options->log, WSN_LOG_WARNING,
+            "%s has a public_url and no authentication; add a user with `wsnctl user`, or "
+            "write `anonymous = true` to let anyone in",
+            options->setting);
     if (options->tls)
         wsn_listener_use_tls(listener, options->tls);
     *out = g_steal_pointer(&listener);

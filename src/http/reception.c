@@ -244,7 +244,8 @@ wsn_status wsn_reception_admit(const wsn_reception *reception, const wsn_peer *p
     WSN_TRY(check_site(reception, &claimed, err));
 
     /* A proxy's own address and certificate say nothing about whom it speaks for. */
-    visit->caller = (wsn_principal){ .trust = WSN_TRUST_REMOTE };
+    visit->caller =
+        (wsn_principal){ .trust = WSN_TRUST_REMOTE, .is_proxied = claimed.is_forwarded };
     set_base_url(reception, peer, reception->scheme, claimed.host, visit->base_url);
     if (claimed.is_forwarded) {
         if (wsn_networks_hold(reception->proxies, &peer->ip))

@@ -47,7 +47,7 @@ static void front_start(const front *nginx, const test_daemon *wsnd, const char 
 static const struct {
     const char *directives, *setting; /* with the proxy's URL for URL */
 } strangers[] = {
-    { FORWARDING, "anonymous=true" },
+    { FORWARDING, "proxy.trusted=" },
     { FORWARDING, "proxy.trusted=127.0.0.1" },
     { "proxy_set_header Forwarded for=$remote_addr;", "proxy.trusted=127.0.0.1" },
     { "", "public_url=URL" },
@@ -56,12 +56,32 @@ static const struct {
 START_TEST(a_proxy_makes_nobody_local)
 {
     front nginx = front_new();
-    test_daemon *wsnd = daemon_start(test_replace(strangers[_i].setting, "URL", nginx.url));
+    test_daemon *wsnd =
+        daemon_start("anonymous=true", test_replace(strangers[_i].setting, "URL", nginx.url));
     front_start(&nginx, wsnd, strangers[_i].directives);
     assert_fault(call(nginx.broker, subscribe_body(peer_url(peer_start()), ""), THROUGH(nginx),
                       .headers = ARGS("X-Forwarded-For: 127.0.0.1")),
                  "wsnt:SubscribeCreationFailedFault", "consumers.allow");
     assert_status(notify_as(nginx.broker, "news", "1", THROUGH(nginx)), 202);
+}
+END_TEST
+
+static const char *const proxy_settings[] = { "proxy.trusted=", "proxy.trusted=127.0.0.1",
+                                              "public_url=URL" };
+
+START_TEST(a_proxy_lets_nobody_in_uninvited)
+{
+    front nginx = front_new();
+    test_daemon *wsnd = daemon_start(test_replace(proxy_settings[_i], "URL", nginx.url));
+    front_start(&nginx, wsnd, FORWARDING);
+    const wire *refusal = notify_as(nginx.broker, "news", "0", THROUGH(nginx));
+    assert_status(refusal, 403);
+    assert_fault(refusal, NULL, "anonymous = true");
+    daemon_await_log(wsnd, "came through a proxy");
+    assert_status(request(test_text("%s/healthz", nginx.url), NULL, THROUGH(nginx)), 200);
+
+    reload_and_await(with_users(wsnd, "alice all news"), "reloaded");
+    assert_status(notify_as(nginx.broker, "news", "1", THROUGH(nginx), AS("alice")), 202);
 }
 END_TEST
 
@@ -120,6 +140,7 @@ Suite *test_suite(void)
     }
     TCase *tc = test_case(suite, "proxy");
     ADD_TABLE_TEST(tc, a_proxy_makes_nobody_local, strangers);
+    ADD_TABLE_TEST(tc, a_proxy_lets_nobody_in_uninvited, proxy_settings);
     tcase_add_test(tc, references_lead_back_through_the_proxy);
     tcase_add_test(tc, only_a_trusted_proxy_names_the_user);
     return suite;
