@@ -38,6 +38,8 @@ wsn_authenticator *wsn_authenticator_new(const wsn_authenticator_options *option
 {
     wsn_authenticator *authenticator = g_new0(wsn_authenticator, 1);
     authenticator->options = *options;
+    if (!options->started_ms)
+        authenticator->options.started_ms = wsn_wall_ms();
     authenticator->verifier = wsn_verifier_new();
     authenticator->replay = wsn_replay_new(options->replay_window_ms > 0 ? options->replay_window_ms
                                                                          : DEFAULT_REPLAY_WINDOW_MS,
@@ -101,11 +103,25 @@ static wsn_status refuse(const attempt *asked, const wsn_user *user, wsn_error *
                     is_digest ? ", or the user is not set up for PasswordDigest" : "");
 }
 
+/* An earlier process may have accepted such a digest. An honest client whose clock is behind gets
+ * in by trying again. Many write whole seconds, so the second of the start counts as after it. */
+static wsn_status check_made_since_start(const attempt *asked, wsn_error *err)
+{
+    int64_t started_ms = asked->authenticator->options.started_ms;
+    if (!asked->login.digest || asked->login.created_ms >= started_ms - started_ms % 1000)
+        return WSN_OK;
+    return wsn_fail(err, WSN_BUSY,
+                    "The UsernameToken was created before the broker started, at %s; send a new "
+                    "one, and check your clock.",
+                    wsn_time_format(started_ms).text);
+}
+
 static wsn_status conclude_locked(const attempt *asked, const wsn_user *user, bool fits,
                                   const char **identity, wsn_error *err)
 {
     if (!user || !fits)
         return refuse(asked, user, err);
+    WSN_TRY(check_made_since_start(asked, err));
     const wsn_login *login = &asked->login;
     if (login->nonce && login->created)
         WSN_TRY(wsn_replay_use(asked->authenticator->replay, wsn_login_fingerprint(login),

@@ -14,6 +14,7 @@ typedef struct {
     bool carrier_identifies;  /* tls.client_ca or proxy.identity_header is set */
     bool admits_anonymous;    /* anonymous: callers without credentials go on to the rules */
     int64_t replay_window_ms; /* auth.replay_window [5 min]: how far Created may be from now */
+    int64_t started_ms;       /* [now]: since when, by the wall clock, it has seen every token */
     wsn_log log;
 } wsn_authenticator_options;
 

@@ -89,6 +89,22 @@ START_TEST(username_tokens_cannot_be_replayed)
 }
 END_TEST
 
+START_TEST(a_digest_cannot_be_replayed_after_a_restart)
+{
+    test_daemon *wsnd = guarded();
+    const char *used = digest("cam", "one", 0), *second = token_time(0);
+    assert_status(notify_as(wsnd->broker, "news", "1", .soap_headers = used), 202);
+    WAIT_UNTIL(!g_str_equal(token_time(0), second), "the next second");
+    daemon_restart(wsnd);
+
+    const wire *refusal = notify_as(wsnd->broker, "news", "1", .soap_headers = used);
+    assert_status(refusal, 503);
+    assert_fault(refusal, NULL, "before the broker started");
+    assert_status(notify_as(wsnd->broker, "news", "2", .soap_headers = digest("cam", "two", 0)),
+                  202);
+}
+END_TEST
+
 START_TEST(what_is_not_granted_is_refused)
 {
     test_daemon *wsnd = guarded();
@@ -302,6 +318,7 @@ Suite *test_suite(void)
     TCase *tc = test_case(suite, "access");
     tcase_add_test(tc, basic_needs_the_right_password);
     tcase_add_test(tc, username_tokens_cannot_be_replayed);
+    tcase_add_test(tc, a_digest_cannot_be_replayed_after_a_restart);
     tcase_add_test(tc, what_is_not_granted_is_refused);
     ADD_TABLE_TEST(tc, a_wide_subscription_gets_only_what_is_granted, wide_filters);
     tcase_add_test(tc, rules_bind_current_messages_and_the_topic_set);

@@ -2,6 +2,7 @@
 
 #include "access/authenticator.h"
 #include "access/replay.h"
+#include "base/clock.h"
 #include "support/scope.h"
 #include "unit/access_token.h"
 
@@ -97,8 +98,8 @@ END_TEST
 
 static wsn_authenticator *authenticator_for(const char *users, bool admits_anonymous)
 {
-    wsn_authenticator *made =
-        wsn_authenticator_new(&(wsn_authenticator_options){ .admits_anonymous = admits_anonymous });
+    wsn_authenticator *made = wsn_authenticator_new(&(wsn_authenticator_options){
+        .admits_anonymous = admits_anonymous, .started_ms = wsn_wall_ms() - 250000 });
     wsn_authenticator_adopt_users(made, load(users_file(users)));
     return test_keep(made, (GDestroyNotify)wsn_authenticator_free);
 }
@@ -197,6 +198,7 @@ START_TEST(tokens_are_checked_and_used_once)
     assert_contains(outcome(authenticator, token), "needs Nonce");
 
     ck_assert_str_eq(outcome(authenticator, digest_token("cam", "päss", "n2", 200)), "cam");
+    assert_contains(outcome(authenticator, digest_token("cam", "päss", "n8", 260)), "started");
     assert_contains(outcome(authenticator, digest_token("cam", "päss", "n3", 400)), "clock");
     assert_contains(outcome(authenticator, digest_token("cam", "päss", "n4", -400)), "clock");
     assert_contains(outcome(authenticator, digest_token("cam", "pass", "n5", 0)), "is wrong");
