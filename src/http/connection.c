@@ -247,6 +247,14 @@ static void start_receiving(wsn_connection *connection)
     wsn_connection_set_alarm(connection, limits_of(connection)->request_timeout_ms);
 }
 
+/* evhttp waits without limit for the end of the line that gives a chunk's size. */
+static bool holds_more_than_a_request(const wsn_connection *connection, struct evbuffer *input)
+{
+    const wsn_listener_options *limits = limits_of(connection);
+    return evbuffer_get_length(input) >
+           limits->max_header_bytes + limits->max_body_bytes + 2 * (size_t)READ_AHEAD_BYTES;
+}
+
 static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *context)
 {
     wsn_connection *connection = context;
@@ -259,6 +267,8 @@ static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *chan
         return;
     if (!wsn_connection_charge(connection, change->n_added))
         wsn_connection_refuse(connection, WSN_REFUSE_BYTES_IN_FLIGHT);
+    else if (holds_more_than_a_request(connection, input))
+        wsn_connection_refuse(connection, WSN_REFUSE_BODY_SIZE);
     else if (change->n_added == EVBUFFER_READ_BYTES && !connection->is_reading_ahead)
         read_ahead(connection, input);
 }

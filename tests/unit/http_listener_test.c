@@ -68,6 +68,16 @@ START_TEST(requests_are_read_or_refused)
 }
 END_TEST
 
+START_TEST(a_chunk_size_cannot_go_on_for_ever)
+{
+    rig *server = rig_start(.max_body_bytes = 1000, .request_timeout_ms = 5000);
+    const char *endless =
+        test_text(POST "Transfer-Encoding: chunked\r\n\r\n%s", test_repeat("0", 1000000));
+    assert_reply(raw_exchange(server->port, endless, -1), 413, "malformed chunk");
+    await_no_connections(server);
+}
+END_TEST
+
 START_TEST(a_connection_serves_many_requests_in_order)
 {
     raw_connection *caller = raw_connect(rig_start()->port);
@@ -347,6 +357,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("http_listener");
     TCase *tc = test_case(suite, "listener");
     ADD_TABLE_TEST(tc, requests_are_read_or_refused, requests);
+    tcase_add_test(tc, a_chunk_size_cannot_go_on_for_ever);
     tcase_add_test(tc, a_connection_serves_many_requests_in_order);
     tcase_add_test(tc, head_gets_no_body);
     tcase_add_loop_test(tc, files_are_sent_whole, 0, 2);
