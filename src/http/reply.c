@@ -26,10 +26,12 @@ static bool add_file(struct evbuffer *body, const char *path)
     struct evbuffer_file_segment *whole = NULL;
     if (is_regular && status.st_size > 0)
         whole = evbuffer_file_segment_new(file, 0, status.st_size,
-                                          EVBUF_FS_DISABLE_SENDFILE | EVBUF_FS_DISABLE_LOCKING);
-    close(file); /* its mapping lives on */
-    if (!whole)
+                                          EVBUF_FS_CLOSE_ON_FREE | EVBUF_FS_DISABLE_SENDFILE |
+                                              EVBUF_FS_DISABLE_LOCKING);
+    if (!whole) {
+        close(file);
         return is_regular && status.st_size == 0;
+    }
 
     for (off_t at = 0; at < status.st_size; at += FILE_SLICE_BYTES)
         evbuffer_add_file_segment(body, whole, at, MIN(FILE_SLICE_BYTES, status.st_size - at));
