@@ -62,7 +62,9 @@ static wsn_tls *tls_new(void)
 {
     wsn_tls *tls = g_new0(wsn_tls, 1);
     tls->context = SSL_CTX_new(TLS_server_method());
-    SSL_CTX_set_min_proto_version(tls->context, TLS1_2_VERSION);
+    /* The system's configuration may ask for more. */
+    if (SSL_CTX_get_min_proto_version(tls->context) < TLS1_2_VERSION)
+        SSL_CTX_set_min_proto_version(tls->context, TLS1_2_VERSION);
     SSL_CTX_set_options(tls->context, SSL_OP_NO_RENEGOTIATION | SSL_OP_CIPHER_SERVER_PREFERENCE);
     /* An empty passphrase keeps OpenSSL from asking for one at the terminal. */
     SSL_CTX_set_default_passwd_cb_userdata(tls->context, "");
