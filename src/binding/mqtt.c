@@ -155,8 +155,7 @@ static wsn_http_credentials files_for(const mqtt_channel *channel)
 
     if (!files.ca)
         files.ca = usual->ca;
-    if (!files.certificate &&
-        (channel->owner.trust == WSN_TRUST_OPERATOR || channel->owner.identity)) {
+    if (!files.certificate && !wsn_principal_is_stranger(&channel->owner)) {
         files.certificate = usual->certificate;
         files.key = usual->key;
     }
