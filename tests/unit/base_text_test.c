@@ -15,6 +15,13 @@ static const struct {
       "to http://ann:***@host:80/a:b@c" },
     { wsn_text_without_passwords, "mqtt://a:1@h x://b:2@i", "mqtt://a:***@h x://b:***@i" },
     { wsn_text_without_passwords, "http://ann@host:80/", "http://ann@host:80/" },
+    { wsn_text_without_passwords, "http://h/?a=1&Access_Token=x/y&sig=z: down",
+      "http://h/?a=1&Access_Token=***&sig=*** down" },
+    { wsn_text_without_passwords, "\"x://a:1@h:5?password=2\" y",
+      "\"x://a:***@h:5?password=***\" y" },
+    { wsn_text_without_passwords, "x://h?to=y://a:1@i?pwd=2", "x://h?to=y://a:***@i?pwd=***" },
+    { wsn_text_without_passwords, "x://h/token=1?tokens=2&token ?token=3",
+      "x://h/token=1?tokens=2&token ?token=3" },
 };
 
 START_TEST(text_is_made_fit_to_show)
