@@ -3,33 +3,45 @@
  *
  * The input is a line with a path, then the body. A path that ends in the folder of a kind of
  * resource gets the id of one that exists. */
-#include "base/names.h"
+#include <glib/gstdio.h>
+
+#include "access/authenticator.h"
 #include "fuzz/target.h"
 #include "soap/endpoint.h"
+#include "soap/names.h"
 
 enum {
     REQUESTS_PER_REALM = 200, /* so that what they create does not pile up */
     PATIENCE_MS = 50,         /* with a long poll */
 };
 
+/* So that the time in a seed's UsernameToken never goes stale. */
+#define REPLAY_WINDOW_MS (INT64_C(100) * 365 * 24 * 3600 * 1000)
+
+#define BROKER_PATH "/wsn/NotificationBroker"
 #define BASE_URL "http://broker.invalid"
 #define ENVELOPE(body)                                                                             \
     "<s:Envelope xmlns:s='" WSN_NS_SOAP11 "' xmlns:n='" WSN_NS_WSNT "' xmlns:a='" WSN_NS_WSA       \
     "' xmlns:b='" WSN_NS_BROKERED "'><s:Body>" body "</s:Body></s:Envelope>"
 
 static const struct {
-    const char *folder, *creation;
+    const char *folder, *factory, *creation;
 } resources[] = {
-    { "/wsn/subscriptions/", ENVELOPE("<n:Subscribe><n:ConsumerReference><a:Address>nowhere://c"
-                                      "</a:Address></n:ConsumerReference></n:Subscribe>") },
-    { "/wsn/pullpoints/", ENVELOPE("<n:CreatePullPoint/>") },
-    { "/wsn/registrations/", ENVELOPE("<b:RegisterPublisher/>") },
+    { "/wsn/subscriptions/", BROKER_PATH,
+      ENVELOPE("<n:Subscribe><n:ConsumerReference><a:Address>nowhere://c"
+               "</a:Address></n:ConsumerReference></n:Subscribe>") },
+    { "/wsn/pullpoints/", BROKER_PATH, ENVELOPE("<n:CreatePullPoint/>") },
+    { "/wsn/registrations/", BROKER_PATH, ENVELOPE("<b:RegisterPublisher/>") },
+    { "/wsn/" WSN_PUBLISH_FOLDER "/", BROKER_PATH, ENVELOPE("<b:RegisterPublisher/>") },
+    { "/onvif/subscriptions/", "/onvif/event_service",
+      ENVELOPE("<CreatePullPointSubscription xmlns='" WSN_NS_ONVIF_EVENTS "'/>") },
 };
 
 static struct {
     wsn_loop *loop;
     wsn_workers *workers;
     wsn_bindings *bindings;
+    wsn_authenticator *authenticator;
     wsn_realm *realm;
     wsn_endpoint *endpoint;
     char *paths[G_N_ELEMENTS(resources)];
@@ -142,6 +154,21 @@ static void start(void)
     wsn_bindings_add(broker.bindings, "nowhere", &nowhere);
 }
 
+/* One digest user, `camera` with the password `secret`: a hash would take all of the time. */
+static void open_authenticator(void)
+{
+    g_autofree char *path = NULL;
+    wsn_users *users = NULL;
+    g_assert(g_close(g_file_open_tmp(NULL, &path, NULL), NULL));
+    g_assert(g_file_set_contents_full(path, "camera:digest:c2VjcmV0\n", -1,
+                                      G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    g_assert(wsn_users_load(path, NULL, &users, NULL) == WSN_OK);
+    g_assert(g_unlink(path) == 0);
+    broker.authenticator = wsn_authenticator_new(&(wsn_authenticator_options){
+        .admits_anonymous = true, .replay_window_ms = REPLAY_WINDOW_MS });
+    wsn_authenticator_adopt_users(broker.authenticator, users);
+}
+
 static void open_realm(void)
 {
     g_autoptr(wsn_topic_set) topics = wsn_topic_set_new(false);
@@ -173,6 +200,7 @@ static void open_realm(void)
     broker.endpoint = wsn_endpoint_new(&(wsn_endpoint_parts){
         .mounts = &(wsn_mount){ .realm = broker.realm, .path = "/wsn" },
         .mount_count = 1,
+        .authenticator = broker.authenticator,
         .workers = broker.workers,
         .max_body_bytes = 1 << 16,
         .max_depth = 64,
@@ -185,11 +213,13 @@ static void renew_realm(void)
         wsn_realm_stop(broker.realm, 0);
         wsn_realm_close(broker.realm);
         wsn_endpoint_free(broker.endpoint);
+        wsn_authenticator_free(broker.authenticator);
     }
+    open_authenticator();
     open_realm();
     for (size_t i = 0; i < G_N_ELEMENTS(resources); i++) {
         const char *creation = resources[i].creation;
-        g_autofree char *reply = post("/wsn/NotificationBroker", creation, strlen(creation));
+        g_autofree char *reply = post(resources[i].factory, creation, strlen(creation));
         const char *path = strstr(reply, resources[i].folder);
         if (!path)
             g_error("%s", reply);
