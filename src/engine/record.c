@@ -33,6 +33,7 @@ static const struct {
     FIELD("owner", TEXT, owner.identity),
     FIELD("owner_address", TEXT, owner.address),
     FIELD("owner_trust", SMALL_NUMBER, owner.trust),
+    FIELD("owner_is_user", FLAG, owner.is_user),
     FIELD("origin", SMALL_NUMBER, origin),
     FIELD("name", TEXT, name),
     FIELD("ends_ms", NUMBER, lease.ends_ms),
