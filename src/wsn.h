@@ -208,6 +208,55 @@ WSN_API wsn_status wsn_current_message(wsn_broker *broker, const char *topic, ch
 WSN_API wsn_status wsn_list_topics(wsn_broker *broker, wsn_line_fn each, void *context,
                                    wsn_error *err);
 
+typedef struct {
+    const char *const *topics;     /* or expressions: all that it may publish; NULL for any */
+    const char *const *attributes; /* name, value, ...; or NULL */
+    const char *address;           /* where others find the publisher; or NULL */
+    int64_t lease_ms;              /* 0 for no end */
+} wsn_register_options;
+
+/* Both are secrets. */
+typedef struct {
+    char id[37];            /* its own: it finds, renews and ends the registration */
+    char publish_url[1024]; /* for wsn_open(), to publish as this registration */
+} wsn_registration;
+
+/* A registration outlives wsn_close(), and the library does not renew it. */
+WSN_API wsn_status wsn_register(wsn_broker *broker, const wsn_register_options *options,
+                                wsn_registration *out, wsn_error *err);
+WSN_API wsn_status wsn_unregister(wsn_broker *broker, const char *id, wsn_error *err);
+
+/* Makes it last at least `lease_ms` from now, or without end for 0. A third party may give the id
+ * that a search has told it. Fails as WSN_RESOURCE_UNKNOWN once it has lapsed. */
+WSN_API wsn_status wsn_renew(wsn_broker *broker, const char *id, int64_t lease_ms, wsn_error *err);
+
+/* All that is not NULL must hold. */
+typedef struct {
+    const char *id;
+    const char *topic; /* or expression: it may publish on something that this selects */
+    const char *const *attributes; /* name, value, ... */
+} wsn_query;
+
+typedef struct {
+    const char *id;                /* not its own: this one only finds and renews */
+    const char *name;              /* of an entry in consumer.cfg; or NULL */
+    const char *address;           /* or NULL */
+    const char *const *topics;     /* none if it may publish on any */
+    const char *const *attributes; /* name, value, ... */
+    int64_t ends_ms;               /* since 1970, by the broker's clock; 0 for never */
+    bool has_lapsed;               /* only in a watch */
+} wsn_publisher;
+
+typedef void (*wsn_publisher_fn)(void *context, const wsn_publisher *publisher);
+
+/* Tells each match, oldest first, on the caller's thread. `query` may be NULL, for all. */
+WSN_API wsn_status wsn_look_up(wsn_broker *broker, const wsn_query *query, wsn_publisher_fn each,
+                               void *context, wsn_error *err);
+
+/* Tells each match that appears or lapses from now on, as a subscription's callback would. */
+WSN_API wsn_status wsn_watch(wsn_broker *broker, const wsn_query *query, wsn_publisher_fn each,
+                             void *context, wsn_subscription **out, wsn_error *err);
+
 /* The rest is for embedded brokers; a remote one fails as WSN_BAD_REQUEST or has nothing to say. */
 
 /* Checks and logs as wsn_open() does, but opens no port and no store. */

@@ -15,3 +15,7 @@ struct wsn_broker {
 
 /* Fails if the broker is a remote one. */
 wsn_status wsn_broker_server(const wsn_broker *broker, wsn_server **out, wsn_error *err);
+
+/* As wsn_subscribe() for sound options. Adopts their context, unless `free_context` is NULL. */
+wsn_status wsn_subscribe_adopt(wsn_broker *broker, const wsn_subscribe_options *options,
+                               GDestroyNotify free_context, wsn_subscription **out, wsn_error *err);

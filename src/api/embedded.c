@@ -3,6 +3,7 @@
 
 #include "api/form.h"
 #include "api/host_binding.h"
+#include "api/registry.h"
 #include "engine/manage.h"
 #include "engine/topics.h"
 
@@ -30,6 +31,12 @@ static wsn_status catch_up(wsn_realm *realm, wsn_error *err)
     wsn_waiter waiter;
     wsn_store_catch_up(wsn_realm_store(realm), wsn_waiter_done(&waiter));
     return wsn_wait(&waiter, NULL, err);
+}
+
+wsn_status wsn_embedded_realm(wsn_form *form, wsn_realm **out, wsn_error *err)
+{
+    *out = realm_of(form);
+    return catch_up(*out, err);
 }
 
 static void publish(wsn_form *form, const wsn_notification *notification, wsn_id *id, wsn_done done)
@@ -204,6 +211,7 @@ wsn_status wsn_embedded_open(const wsn_form_parts *parts, wsn_form **out, wsn_er
     const wsn_options *options = parts->options;
     embedded *self = g_new0(embedded, 1);
     self->base.ops = &ops;
+    self->base.registry = &wsn_embedded_registry;
     self->bindings = g_ptr_array_new_with_free_func(g_free);
     *out = &self->base;
 

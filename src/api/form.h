@@ -6,6 +6,7 @@
 #include "engine/publish.h"
 
 typedef struct wsn_form wsn_form;
+typedef struct wsn_registry_ops wsn_registry_ops;
 
 /* Any thread but a loop's may call. All but `publish` and `set_paused` block. */
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
 /* The first member of each form. */
 struct wsn_form {
     const wsn_form_ops *ops;
+    const wsn_registry_ops *registry;
     const wsn_log *log;
     const wsn_config *config; /* as at the start */
     wsn_server *server;       /* NULL if remote */
@@ -52,3 +54,9 @@ typedef struct {
 /* Both set `*out` even if they fail, for `stop` and `close`. */
 wsn_status wsn_embedded_open(const wsn_form_parts *parts, wsn_form **out, wsn_error *err);
 wsn_status wsn_remote_open(const wsn_form_parts *parts, wsn_form **out, wsn_error *err);
+
+/* The realm of an embedded form, once it knows what other nodes have done. */
+wsn_status wsn_embedded_realm(wsn_form *form, wsn_realm **out, wsn_error *err);
+
+/* A host's topic, worded for that form; NULL for NULL. */
+wsn_expression *wsn_form_topic(const wsn_form *form, const char *topic, bool subtopics);

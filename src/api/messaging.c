@@ -7,7 +7,7 @@
 #include "api/wording.h"
 
 /* An embedded realm knows the prefixes of the settings itself, also after a reload. */
-static wsn_expression *topic_for(const wsn_form *form, const char *topic, bool subtopics)
+wsn_expression *wsn_form_topic(const wsn_form *form, const char *topic, bool subtopics)
 {
     if (!topic)
         return NULL;
@@ -46,7 +46,7 @@ static void publish(wsn_form *form, const char *topic, const char *xml, size_t x
         wsn_done_fail(done, &err);
         return;
     }
-    g_autoptr(wsn_expression) expression = topic_for(form, topic, false);
+    g_autoptr(wsn_expression) expression = wsn_form_topic(form, topic, false);
     notification.topic = expression;
     form->ops->publish(form, &notification, id, done);
 }
@@ -77,7 +77,7 @@ static GArray *filters_for(const wsn_form *form, const wsn_subscribe_options *op
     GArray *filters = wsn_filters_new();
     if (options->topic)
         wsn_filters_adopt(filters, WSN_FILTER_TOPIC,
-                          topic_for(form, options->topic, options->subtopics));
+                          wsn_form_topic(form, options->topic, options->subtopics));
     if (options->xpath)
         wsn_filters_adopt(filters, WSN_FILTER_CONTENT,
                           wsn_xpath_wording(options->xpath, form->config->prefixes));
@@ -114,9 +114,16 @@ wsn_status wsn_subscribe(wsn_broker *broker, const wsn_subscribe_options *option
                          wsn_subscription **out, wsn_error *err)
 {
     WSN_TRY(check_subscription(options, err));
+    return wsn_subscribe_adopt(broker, options, NULL, out, err);
+}
+
+wsn_status wsn_subscribe_adopt(wsn_broker *broker, const wsn_subscribe_options *options,
+                               GDestroyNotify free_context, wsn_subscription **out, wsn_error *err)
+{
     wsn_form *form = broker->form;
     g_autoptr(GArray) filters = filters_for(form, options);
     wsn_subscription *subscription = new_subscription(broker, options);
+    subscription->free_context = free_context;
 
     wsn_status status = wsn_receivers_add(broker->receivers, subscription, err);
     if (status == WSN_OK && (status = form->ops->subscribe(form, subscription, filters, err)))
@@ -164,7 +171,7 @@ wsn_status wsn_current_message(wsn_broker *broker, const char *topic, char **xml
     if (!topic)
         return wsn_fail(err, WSN_BAD_REQUEST, "only a topic has a current message; name one");
     WSN_TRY(check_text(topic, "topic", err));
-    g_autoptr(wsn_expression) expression = topic_for(broker->form, topic, false);
+    g_autoptr(wsn_expression) expression = wsn_form_topic(broker->form, topic, false);
     g_autoptr(wsn_message) message = NULL;
     WSN_TRY(broker->form->ops->get_current(broker->form, expression, &message, err));
     *xml = g_strndup(message->payload, message->payload_bytes); /* GLib allocates with malloc() */

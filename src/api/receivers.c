@@ -57,6 +57,8 @@ static void free_if_unused_locked(wsn_subscription *subscription)
 {
     if (!subscription->is_released || subscription->is_running)
         return;
+    if (subscription->free_context)
+        subscription->free_context(subscription->handlers.context);
     g_free(subscription->key);
     g_free(subscription->name);
     g_free(subscription);

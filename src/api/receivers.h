@@ -11,6 +11,7 @@ struct wsn_subscription {
     char *key;                      /* by which errands find it */
     char *name;                     /* or NULL */
     wsn_subscribe_options handlers; /* only the predicate, the callback and their context */
+    GDestroyNotify free_context;    /* or NULL */
 
     wsn_id id;  /* in an embedded broker */
     void *link; /* to a remote one */

@@ -1,5 +1,6 @@
 #include "api/remote.h"
 
+#include "api/registry.h"
 #include "base/names.h"
 
 wsn_caller *wsn_remote_caller_new(const wsn_remote *remote)
@@ -156,7 +157,8 @@ wsn_status wsn_remote_open(const wsn_form_parts *parts, wsn_form **out, wsn_erro
 {
     const wsn_options *options = parts->options;
     wsn_remote *remote = g_new0(wsn_remote, 1);
-    remote->base = (wsn_form){ .ops = &ops, .log = &remote->journal.log };
+    remote->base =
+        (wsn_form){ .ops = &ops, .registry = &wsn_remote_registry, .log = &remote->journal.log };
     remote->taker = (wsn_taker){ parts->workers, wsn_receivers_offer, parts->receivers };
     remote->data_folder = g_strcmp0(options->data, WSN_MEMORY) ? g_strdup(options->data) : NULL;
     *out = &remote->base;

@@ -292,6 +292,137 @@ START_TEST(bad_input_gets_its_reason)
 }
 END_TEST
 
+static void note_publisher(void *inbox, const wsn_publisher *publisher)
+{
+    const char *sign = publisher->has_lapsed ? "-" : "";
+    const char *xml = test_text("<n>%s%s</n>", sign, publisher->attributes[1]);
+    inbox_take(inbox, &(wsn_delivery){ .xml = xml, .xml_bytes = strlen(xml) });
+}
+
+static const char *look_up(wsn_broker *broker, wsn_query query)
+{
+    test_inbox *found = inbox_new();
+    wsn_error err;
+    assert_ok(wsn_look_up(broker, &query, note_publisher, found, &err));
+    return inbox_texts(found);
+}
+
+static wsn_registration enrol(wsn_broker *broker, const char *name, const char *room,
+                              const char *topic, int64_t lease_ms)
+{
+    wsn_register_options options = { .topics = ARGS(topic),
+                                     .attributes = ARGS("name", name, "room", room),
+                                     .address = "http://sensor.example/",
+                                     .lease_ms = lease_ms };
+    wsn_registration made;
+    wsn_error err;
+    assert_ok(wsn_register(broker, &options, &made, &err));
+    return made;
+}
+
+START_TEST(publishers_are_found_by_id_topic_and_attribute)
+{
+    wsn_broker *broker = open_form(forms[_i]);
+    wsn_registration a = enrol(broker, "a", "302", "p:boiler//.", 0);
+    enrol(broker, "b", " <é&'\"> ", "news", 0);
+    enrol(broker, "c", "302", NULL, 0);
+
+    ck_assert_str_eq(look_up(broker, (wsn_query){ .id = a.id }), "a");
+    ck_assert_str_eq(look_up(broker, (wsn_query){ .topic = "p:boiler/alarm" }), "a c");
+    ck_assert_str_eq(look_up(broker, (wsn_query){ .attributes = ARGS("room", "<é&'\">") }), "b");
+    ck_assert_str_eq(
+        look_up(broker, (wsn_query){ .topic = "news", .attributes = ARGS("room", "302") }), "c");
+
+    for (int i = 1; i <= 101; i++)
+        enrol(broker, test_text("%d", i), "hall", "news", 0);
+    ck_assert_str_eq(look_up(broker, (wsn_query){ .attributes = ARGS("room", "hall") }),
+                     numbers(1, 101));
+    wsn_close(broker);
+}
+END_TEST
+
+static void copy_publisher(void *copy, const wsn_publisher *publisher)
+{
+    ck_assert_str_eq(publisher->address, "http://sensor.example/");
+    ck_assert_str_eq(publisher->topics[0], "{" PLANT "}boiler//.");
+    *(wsn_publisher *)copy =
+        (wsn_publisher){ .id = test_text("%s", publisher->id), .ends_ms = publisher->ends_ms };
+}
+
+START_TEST(a_searcher_may_renew_but_not_end)
+{
+    wsn_broker *broker = open_form(forms[_i]);
+    wsn_registration own = enrol(broker, "a", "302", "p:boiler//.", 600000);
+    wsn_publisher before, after;
+    wsn_error err;
+    assert_ok(wsn_look_up(broker, NULL, copy_publisher, &before, &err));
+    assert_ok(wsn_renew(broker, before.id, 7200000, &err));
+    assert_ok(wsn_look_up(broker, NULL, copy_publisher, &after, &err));
+    ck_assert_int_gt(after.ends_ms - before.ends_ms, 3600000);
+    assert_ok(wsn_renew(broker, own.id, 0, &err));
+    assert_ok(wsn_look_up(broker, NULL, copy_publisher, &after, &err));
+    ck_assert_int_eq(after.ends_ms, 0);
+
+    ck_assert_int_eq(wsn_unregister(broker, before.id, &err), WSN_INVALID);
+    ck_assert_int_eq(err.reason, WSN_RESOURCE_UNKNOWN);
+    assert_ok(wsn_unregister(broker, own.id, &err));
+    ck_assert_int_eq(wsn_renew(broker, before.id, 1000, &err), WSN_INVALID);
+    ck_assert_int_eq(err.reason, WSN_RESOURCE_UNKNOWN);
+    wsn_close(broker);
+}
+END_TEST
+
+static test_inbox *watch(wsn_broker *broker, wsn_query query)
+{
+    test_inbox *told = inbox_new();
+    wsn_error err;
+    assert_ok(wsn_watch(broker, &query, note_publisher, told, NULL, &err));
+    return told;
+}
+
+START_TEST(a_watch_tells_of_matches_that_appear_and_lapse)
+{
+    wsn_broker *broker = open_form(forms[_i]);
+    test_inbox *by_room = watch(broker, (wsn_query){ .attributes = ARGS("room", "302") });
+    test_inbox *by_topic = watch(broker, (wsn_query){ .topic = "p:boiler/*" });
+    wsn_registration a = enrol(broker, "a", "302", "news", 0);
+    test_inbox *by_id = watch(broker, (wsn_query){ .id = a.id });
+    enrol(broker, "b", "101", "p:boiler/alarm", 1000);
+    assert_inbox(by_topic, "b -b");
+
+    wsn_error err;
+    assert_ok(wsn_unregister(broker, a.id, &err));
+    assert_inbox(by_room, "a -a");
+    assert_inbox(by_id, "-a");
+    wsn_close(broker);
+}
+END_TEST
+
+START_TEST(a_bad_registration_gets_its_reason)
+{
+    const struct {
+        wsn_register_options options;
+        wsn_reason reason;
+    } cases[] = {
+        { { .attributes = ARGS("room") }, WSN_BAD_REQUEST },
+        { { .attributes = ARGS(" ", "302") }, WSN_BAD_REQUEST },
+        { { .attributes = ARGS("room", "3\00102") }, WSN_BAD_REQUEST },
+        { { .attributes = ARGS("room", "\xff") }, WSN_BAD_REQUEST },
+        { { .topics = ARGS("a b") }, WSN_INVALID_TOPIC_EXPRESSION },
+        { { .lease_ms = -1 }, WSN_UNACCEPTABLE_LEASE },
+        { { .lease_ms = INT64_MAX }, WSN_UNACCEPTABLE_LEASE },
+    };
+    wsn_broker *broker = open_form(forms[_i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        wsn_registration made;
+        wsn_error err = { 0 };
+        wsn_register(broker, &cases[i].options, &made, &err);
+        ck_assert_msg(err.reason == cases[i].reason, "registration %zu: %s", i, err.text);
+    }
+    wsn_close(broker);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("library contract");
@@ -305,5 +436,9 @@ Suite *test_suite(void)
     ADD_TABLE_TEST(tc, asynchronous_publishes_keep_their_order_and_fail_singly, forms);
     ADD_TABLE_TEST(tc, current_message_and_topics, forms);
     ADD_TABLE_TEST(tc, bad_input_gets_its_reason, forms);
+    ADD_TABLE_TEST(tc, publishers_are_found_by_id_topic_and_attribute, forms);
+    ADD_TABLE_TEST(tc, a_searcher_may_renew_but_not_end, forms);
+    ADD_TABLE_TEST(tc, a_watch_tells_of_matches_that_appear_and_lapse, forms);
+    ADD_TABLE_TEST(tc, a_bad_registration_gets_its_reason, forms);
     return suite;
 }

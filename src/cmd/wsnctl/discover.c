@@ -1,9 +1,8 @@
-#include <stdio.h>
 #include <string.h>
 
 #include "base/done.h"
 #include "cmd/wsnctl/command.h"
-#include "cmd/wsnctl/table.h"
+#include "cmd/wsnctl/items.h"
 #include "discovery/search.h"
 
 #define ONVIF_SCOPE "onvif://www.onvif.org/"
@@ -118,36 +117,20 @@ static wsn_status search(const wsn_search_options *options, json_t **items, wsn_
     return status;
 }
 
-static char *as_words(const json_t *list)
-{
-    GString *words = g_string_new(json_array_size(list) ? "" : "-");
-    for (size_t i = 0; i < json_array_size(list); i++)
-        g_string_append_printf(words, "%s%s", i ? " " : "",
-                               json_string_value(json_array_get(list, i)));
-    return g_string_free(words, false);
-}
-
 static void print(const json_t *items, bool as_json)
 {
     static const ctl_column columns[] = {
         { "KIND", "kind", NULL },
         { "ID", "id", NULL },
-        { "GROUPS", "groups", as_words },
+        { "GROUPS", "groups", ctl_as_words },
         { "NAME", "name", NULL },
         { "HARDWARE", "hardware", NULL },
-        { "ADDRESSES", "addresses", as_words },
+        { "ADDRESSES", "addresses", ctl_as_words },
         { 0 },
     };
-    if (as_json) {
-        json_dumpf(items, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-        putchar('\n');
-    } else if (json_array_size(items) > 0) {
-        ctl_print_table(items, columns);
-    } else {
-        fputs("wsnctl: nothing answered; a broker needs discovery = true, and multicast does not "
-              "cross routers\n",
-              stderr);
-    }
+    ctl_print_items(
+        items, columns, as_json,
+        "nothing answered; a broker needs discovery = true, and multicast does not cross routers");
 }
 
 static int run(const ctl_command *command, char **arguments)

@@ -1,20 +1,16 @@
-#include <errno.h>
 #include <jansson.h>
-#include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/error.h"
-#include "cmd/wsnctl/connection.h"
+#include "cmd/wsnctl/vigil.h"
 
 typedef struct {
     char *xpath, *push, *push_url;
     gboolean subtopics, json;
     int count; /* 0 for no end */
 
-    /* Once the callback sets these, it prints no more and wakes the main thread. */
-    bool is_done;
-    int write_error;
+    bool is_done; /* the callback prints no more */
+    ctl_vigil vigil;
 } listening;
 
 static void clear_listening(listening *self)
@@ -43,28 +39,16 @@ static bool on_message(void *context, const wsn_delivery *delivery)
     if (self->is_done)
         return true;
     print_message(self, delivery);
-    if (fflush(stdout) != 0)
-        self->write_error = errno;
-    self->is_done = self->write_error || (self->count > 0 && --self->count == 0);
+    self->is_done = !ctl_vigil_flush(&self->vigil) || (self->count > 0 && --self->count == 0);
     if (self->is_done)
-        kill(getpid(), SIGUSR1);
+        ctl_vigil_end();
     return true;
 }
 
 static wsn_status listen_to(const ctl_connection *connection, listening *self, const char *topic,
                             wsn_error *err)
 {
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (const int *number = (const int[]){ SIGINT, SIGTERM, SIGHUP, SIGUSR1, 0 }; *number;
-         number++)
-        sigaddset(&signals, *number);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-
-    /* If this process is killed, its subscription soon lapses. */
-    wsn_options options = { .settings = (const char *[]){ "upstream.lease=5m", NULL },
-                            .push_listen = self->push,
-                            .push_url = self->push_url };
+    wsn_options options = { .push_listen = self->push, .push_url = self->push_url };
     wsn_subscribe_options wanted = { .topic = topic,
                                      .subtopics = self->subtopics,
                                      .xpath = self->xpath,
@@ -72,20 +56,10 @@ static wsn_status listen_to(const ctl_connection *connection, listening *self, c
                                      .context = self };
     g_autoptr(wsn_broker) broker = NULL;
     wsn_subscription *subscription;
-    WSN_TRY(ctl_connect(connection, options, &broker, err));
+    WSN_TRY(ctl_vigil_connect(connection, options, &broker, err));
     WSN_TRY(wsn_subscribe(broker, &wanted, &subscription, err));
     fprintf(stderr, "listening to %s; stop with Ctrl-C\n", topic ? topic : "every topic");
-
-    int received;
-    sigwait(&signals, &received);
-    sigdelset(&signals, SIGUSR1);
-    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
-    WSN_TRY(wsn_unsubscribe(subscription, err));
-
-    /* A reader such as `head` closes the pipe when it has had enough. */
-    if (self->write_error && self->write_error != EPIPE)
-        return wsn_fail(err, WSN_BAD_REQUEST, "standard output: %s", g_strerror(self->write_error));
-    return WSN_OK;
+    return ctl_vigil_keep(&self->vigil, subscription, err);
 }
 
 static int run(const ctl_command *command, char **arguments)

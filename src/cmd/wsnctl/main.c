@@ -8,7 +8,7 @@
 
 extern const ctl_command ctl_publish, ctl_listen, ctl_user, ctl_completion;
 extern const ctl_command ctl_store;
-extern const ctl_command ctl_discover;
+extern const ctl_command ctl_discover, ctl_lookup, ctl_register, ctl_renew, ctl_unregister;
 
 const ctl_command *const ctl_commands[] = {
     &ctl_status.command,
@@ -28,6 +28,10 @@ const ctl_command *const ctl_commands[] = {
     &ctl_publish,
     &ctl_listen,
     &ctl_discover,
+    &ctl_lookup,
+    &ctl_register,
+    &ctl_renew,
+    &ctl_unregister,
     &ctl_user,
     &ctl_store,
     &ctl_completion,
