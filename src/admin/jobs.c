@@ -75,11 +75,6 @@ bool wsn_jobs_are_stopping(const wsn_jobs *jobs)
     return jobs->is_stopping;
 }
 
-const char *wsn_jobs_node(const wsn_jobs *jobs)
-{
-    return jobs->node;
-}
-
 char *wsn_jobs_folder(const wsn_jobs *jobs, const char *id)
 {
     const char *data = jobs->admin->parts.data_folder;

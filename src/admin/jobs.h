@@ -34,7 +34,6 @@ wsn_status wsn_jobs_run(wsn_jobs *jobs, const char *id, wsn_error *err);
 wsn_status wsn_jobs_remove(wsn_jobs *jobs, const char *id, wsn_error *err);
 
 bool wsn_jobs_are_stopping(const wsn_jobs *jobs);
-const char *wsn_jobs_node(const wsn_jobs *jobs);
 
 /* The folder of a job's files on this node, or NULL without a data folder. The caller frees. */
 char *wsn_jobs_folder(const wsn_jobs *jobs, const char *id);
