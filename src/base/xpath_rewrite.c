@@ -1,6 +1,7 @@
 #include "base/xpath_rewrite.h"
 
 #include "base/xpath_meter.h"
+#include "base/xpath_parser.h"
 
 enum {
     MAX_BYTES = 65536,
@@ -8,167 +9,75 @@ enum {
     MAX_NESTING = 64,
 };
 
-#define CHOICES(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
-/* The types of values, then the further ways in which a function or operator takes them. */
-typedef enum {
-    NODES,
-    STRING,
-    NUMBER,
-    TRUTH,
-    ANY_TEXT,
-    NODES_TEXT,
-} type;
-
 static const struct function {
     const char *name;
     unsigned least, most;
-    type takes, gives;
+    wsn_term_type takes, gives;
 } functions[] = {
-    { "boolean", 1, 1, TRUTH, TRUTH },
-    { "ceiling", 1, 1, ANY_TEXT, NUMBER },
-    { "concat", 2, UINT_MAX, ANY_TEXT, STRING },
-    { "contains", 2, 2, ANY_TEXT, TRUTH },
-    { "count", 1, 1, NODES, NUMBER },
-    { "false", 0, 0, TRUTH, TRUTH },
-    { "floor", 1, 1, ANY_TEXT, NUMBER },
-    { "id", 1, 1, ANY_TEXT, NODES },
-    { "lang", 1, 1, ANY_TEXT, TRUTH },
-    { "last", 0, 0, TRUTH, NUMBER },
-    { "local-name", 0, 1, NODES, STRING },
-    { "name", 0, 1, NODES, STRING },
-    { "namespace-uri", 0, 1, NODES, STRING },
-    { "normalize-space", 0, 1, ANY_TEXT, STRING },
-    { "not", 1, 1, TRUTH, TRUTH },
-    { "number", 0, 1, ANY_TEXT, NUMBER },
-    { "position", 0, 0, TRUTH, NUMBER },
-    { "round", 1, 1, ANY_TEXT, NUMBER },
-    { "starts-with", 2, 2, ANY_TEXT, TRUTH },
-    { "string", 0, 1, ANY_TEXT, STRING },
-    { "string-length", 0, 1, ANY_TEXT, NUMBER },
-    { "substring", 2, 3, ANY_TEXT, STRING },
-    { "substring-after", 2, 2, ANY_TEXT, STRING },
-    { "substring-before", 2, 2, ANY_TEXT, STRING },
-    { "sum", 1, 1, NODES_TEXT, NUMBER },
-    { "translate", 3, 3, ANY_TEXT, STRING },
-    { "true", 0, 0, TRUTH, TRUTH },
+    { "boolean", 1, 1, WSN_TRUTH, WSN_TRUTH },
+    { "ceiling", 1, 1, WSN_ANY_TEXT, WSN_NUMBER },
+    { "concat", 2, UINT_MAX, WSN_ANY_TEXT, WSN_STRING },
+    { "contains", 2, 2, WSN_ANY_TEXT, WSN_TRUTH },
+    { "count", 1, 1, WSN_NODES, WSN_NUMBER },
+    { "false", 0, 0, WSN_TRUTH, WSN_TRUTH },
+    { "floor", 1, 1, WSN_ANY_TEXT, WSN_NUMBER },
+    { "id", 1, 1, WSN_ANY_TEXT, WSN_NODES },
+    { "lang", 1, 1, WSN_ANY_TEXT, WSN_TRUTH },
+    { "last", 0, 0, WSN_TRUTH, WSN_NUMBER },
+    { "local-name", 0, 1, WSN_NODES, WSN_STRING },
+    { "name", 0, 1, WSN_NODES, WSN_STRING },
+    { "namespace-uri", 0, 1, WSN_NODES, WSN_STRING },
+    { "normalize-space", 0, 1, WSN_ANY_TEXT, WSN_STRING },
+    { "not", 1, 1, WSN_TRUTH, WSN_TRUTH },
+    { "number", 0, 1, WSN_ANY_TEXT, WSN_NUMBER },
+    { "position", 0, 0, WSN_TRUTH, WSN_NUMBER },
+    { "round", 1, 1, WSN_ANY_TEXT, WSN_NUMBER },
+    { "starts-with", 2, 2, WSN_ANY_TEXT, WSN_TRUTH },
+    { "string", 0, 1, WSN_ANY_TEXT, WSN_STRING },
+    { "string-length", 0, 1, WSN_ANY_TEXT, WSN_NUMBER },
+    { "substring", 2, 3, WSN_ANY_TEXT, WSN_STRING },
+    { "substring-after", 2, 2, WSN_ANY_TEXT, WSN_STRING },
+    { "substring-before", 2, 2, WSN_ANY_TEXT, WSN_STRING },
+    { "sum", 1, 1, WSN_NODES_TEXT, WSN_NUMBER },
+    { "translate", 3, 3, WSN_ANY_TEXT, WSN_STRING },
+    { "true", 0, 0, WSN_TRUTH, WSN_TRUTH },
 };
 
 /* From the loosest binding to the tightest. */
 static const struct {
     const char *signs[5];
-    type takes, gives;
+    wsn_term_type takes, gives;
 } levels[] = {
-    { { "or" }, TRUTH, TRUTH },         { { "and" }, TRUTH, TRUTH },
-    { { "=", "!=" }, ANY_TEXT, TRUTH }, { { "<", "<=", ">", ">=" }, ANY_TEXT, TRUTH },
-    { { "+", "-" }, ANY_TEXT, NUMBER }, { { "*", "div", "mod" }, ANY_TEXT, NUMBER },
+    { { "or" }, WSN_TRUTH, WSN_TRUTH },
+    { { "and" }, WSN_TRUTH, WSN_TRUTH },
+    { { "=", "!=" }, WSN_ANY_TEXT, WSN_TRUTH },
+    { { "<", "<=", ">", ">=" }, WSN_ANY_TEXT, WSN_TRUTH },
+    { { "+", "-" }, WSN_ANY_TEXT, WSN_NUMBER },
+    { { "*", "div", "mod" }, WSN_ANY_TEXT, WSN_NUMBER },
 };
 
-static const char *const node_types[] = { "node", "text", "comment", "processing-instruction",
-                                          NULL };
-
-/* The axes on which two nodes never reach the same one, and the others. */
-static const char *const disjoint_axes[] = { "child", "attribute", "self", "namespace", NULL };
-static const char *const meeting_axes[] = {
-    "parent",    "ancestor",          "ancestor-or-self", "descendant",        "descendant-or-self",
-    "following", "following-sibling", "preceding",        "preceding-sibling", NULL
-};
-
-/* After a failure the token stays at the end, so every rule unwinds without checking. */
-typedef struct {
-    const wsn_expression *expression;
-    wsn_rewritten *out;
-    GString *code;
-    wsn_token token;
-    unsigned nesting, merges;
-    bool has_outer_or;
-    char *problem;
-} parser;
-
-/* A part of the expression whose code has been written. */
-typedef struct {
-    size_t start; /* in the code */
-    type type;
-    bool is_one_node;
-    bool is_constant, is_comparison;
-} part;
-
-static part parse_level(parser *p, size_t level);
-
-G_GNUC_PRINTF(2, 3) static void refuse(parser *p, const char *format, ...)
-{
-    if (!p->problem) {
-        va_list arguments;
-        va_start(arguments, format);
-        p->problem = g_strdup_vprintf(format, arguments);
-        va_end(arguments);
-    }
-    p->token = wsn_token_first(p->token.at + strlen(p->token.at));
-}
-
-static void refuse_token(parser *p, const char *expected)
-{
-    if (p->token.kind == WSN_TOKEN_END)
-        refuse(p, "%s is missing at the end", expected);
-    else if (wsn_token_is(p->token, "$"))
-        refuse(p, "there are no variables, so write the value in place of \"%.30s\"", p->token.at);
-    else
-        refuse(p, "%s is expected at \"%.30s\"", expected, p->token.at);
-}
-
-static bool skip(parser *p, const char *text)
-{
-    if (!wsn_token_is(p->token, text))
-        return false;
-    p->token = wsn_token_after(p->token);
-    return true;
-}
-
-static void copy_token(parser *p)
-{
-    g_string_append_len(p->code, p->token.at, (gssize)p->token.length);
-    p->token = wsn_token_after(p->token);
-}
-
-static bool copy_if(parser *p, const char *text)
-{
-    if (!skip(p, text))
-        return false;
-    g_string_append(p->code, text);
-    return true;
-}
-
-static void expect(parser *p, const char *text)
-{
-    if (!copy_if(p, text))
-        refuse_token(p, text);
-}
-
-static void wrap(parser *p, size_t start, size_t end, const char *before, const char *after)
-{
-    g_string_insert(p->code, (gssize)end, after);
-    g_string_insert(p->code, (gssize)start, before);
-}
+static wsn_term parse_level(wsn_parser *p, size_t level);
 
 /* Prepares `operand`, whose code ends at `end`, for a consumer that `takes` it so. */
-static void convert(parser *p, part operand, size_t end, type takes, const char *consumer)
+static void convert(wsn_parser *p, wsn_term operand, size_t end, wsn_term_type takes,
+                    const char *consumer)
 {
-    if ((takes == NODES || takes == NODES_TEXT) && operand.type != NODES)
-        refuse(p, "%s needs a path, not a string, number or truth value", consumer);
-    else if ((takes == ANY_TEXT || takes == NODES_TEXT) && operand.type == NODES)
-        wrap(p, operand.start, end, "read(", ")");
+    if ((takes == WSN_NODES || takes == WSN_NODES_TEXT) && operand.type != WSN_NODES)
+        wsn_parser_refuse(p, "%s needs a path, not a string, number or truth value", consumer);
+    else if ((takes == WSN_ANY_TEXT || takes == WSN_NODES_TEXT) && operand.type == WSN_NODES)
+        wsn_parser_wrap(p, operand.start, end, "read(", ")");
 }
 
-static part parse_nested(parser *p)
+wsn_term wsn_parser_nested(wsn_parser *p)
 {
     if (++p->nesting > MAX_NESTING)
-        refuse(p, "it nests more than %d deep", MAX_NESTING);
-    part inner = parse_level(p, 0);
+        wsn_parser_refuse(p, "it nests more than %d deep", MAX_NESTING);
+    wsn_term inner = parse_level(p, 0);
     p->nesting--;
     return inner;
 }
 
-static void write_literal(parser *p)
+static void write_literal(wsn_parser *p)
 {
     const char *text = p->token.at + 1;
     int length = (int)p->token.length - 2;
@@ -179,161 +88,6 @@ static void write_literal(parser *p)
     p->token = wsn_token_after(p->token);
 }
 
-static void write_prefix(parser *p, const char *prefix)
-{
-    const char *uri = wsn_expression_uri(p->expression, prefix);
-    guint index;
-    if (g_str_equal(prefix, "xml")) {
-        g_string_append(p->code, prefix);
-    } else if (!uri || !*uri) {
-        refuse(p, "the prefix \"%s\" is not declared; add xmlns:%s", prefix, prefix);
-    } else {
-        if (!g_ptr_array_find_with_equal_func(p->out->uris, uri, g_str_equal, &index)) {
-            index = p->out->uris->len;
-            g_ptr_array_add(p->out->uris, (char *)uri);
-        }
-        wsn_expression_bind(p->out->used, prefix, uri);
-        g_string_append_printf(p->code, "n%u", index);
-    }
-}
-
-static bool is_call(wsn_token token)
-{
-    return token.kind == WSN_TOKEN_NAME && wsn_token_is(wsn_token_after(token), "(");
-}
-
-static void parse_node_test(parser *p)
-{
-    if (p->token.kind != WSN_TOKEN_NAME ||
-        (is_call(p->token) && !wsn_token_among(p->token, node_types))) {
-        refuse_token(p, "a name or a value");
-    } else if (is_call(p->token)) {
-        p->out->selects_text = true;
-        bool takes_target = wsn_token_is(p->token, "processing-instruction");
-        copy_token(p);
-        expect(p, "(");
-        if (takes_target && p->token.kind == WSN_TOKEN_LITERAL)
-            copy_token(p);
-        expect(p, ")");
-    } else {
-        const char *colon = memchr(p->token.at, ':', p->token.length);
-        if (colon) {
-            g_autofree char *prefix = g_strndup(p->token.at, (size_t)(colon - p->token.at));
-            p->token.length -= strlen(prefix);
-            p->token.at = colon;
-            write_prefix(p, prefix);
-        }
-        copy_token(p);
-    }
-}
-
-/* Returns whether the last predicate is a position. */
-static bool parse_predicates(parser *p)
-{
-    bool is_position = false;
-    while (copy_if(p, "[")) {
-        part test = parse_nested(p);
-        is_position = test.is_constant && test.type == NUMBER;
-        expect(p, "]");
-    }
-    return is_position;
-}
-
-/* Meters the step that starts at `step` in the code, and has just been written. */
-static void meter_step(parser *p, part *path, size_t step, bool gives_one_node)
-{
-    if (path->is_one_node) {
-        path->is_one_node = gives_one_node;
-    } else if (gives_one_node) {
-        wrap(p, path->start, step, "from(", ")");
-    } else if (p->merges == WSN_METER_MAX_MERGES) {
-        refuse(p, "it has more than %d steps such as //", WSN_METER_MAX_MERGES);
-    } else {
-        g_autofree char *tally = g_strdup_printf(",%u)", p->merges);
-        wrap(p, path->start, step, "from(", tally);
-        g_string_append_printf(p->code, "[merge(%u)]", p->merges++);
-    }
-}
-
-static wsn_token parse_axis(parser *p)
-{
-    wsn_token axis = p->token;
-    if (skip(p, "@"))
-        return wsn_token_first("attribute");
-    if (axis.kind != WSN_TOKEN_NAME || !wsn_token_is(wsn_token_after(axis), "::"))
-        return wsn_token_first("child");
-    if (!wsn_token_among(axis, disjoint_axes) && !wsn_token_among(axis, meeting_axes))
-        refuse_token(p, "an axis");
-    else
-        p->token = wsn_token_after(wsn_token_after(axis));
-    return axis;
-}
-
-static bool is_name_without_predicate(wsn_token token)
-{
-    return token.kind == WSN_TOKEN_NAME &&
-           !wsn_token_among(wsn_token_after(token), CHOICES("[", "(", "::"));
-}
-
-/* `separator` is "/", "//", or "" before the first step of a relative path. */
-static void parse_step(parser *p, part *path, const char *separator)
-{
-    bool descends = g_str_equal(separator, "//");
-    size_t step = p->code->len;
-    p->out->selects_text |= descends && wsn_token_is(p->token, ".");
-    if (descends && !is_name_without_predicate(p->token)) {
-        g_string_append(p->code, "/descendant-or-self::node()");
-        meter_step(p, path, step, false);
-        step = p->code->len;
-        descends = false;
-    }
-    g_string_append(p->code, *separator ? "/" : "");
-    if (copy_if(p, "."))
-        return;
-    if (copy_if(p, "..")) {
-        meter_step(p, path, step, true);
-        return;
-    }
-
-    /* The axis is always spelt out: libxml2 misreads `/` before a name that is not ASCII. */
-    wsn_token axis = descends ? wsn_token_first("descendant") : parse_axis(p);
-    g_string_append_printf(p->code, "%.*s::", (int)axis.length, axis.at);
-    parse_node_test(p);
-    bool gives_one_node = parse_predicates(p) || wsn_token_is(axis, "parent");
-    if (wsn_token_among(axis, meeting_axes))
-        meter_step(p, path, step, gives_one_node);
-    else
-        path->is_one_node &= gives_one_node;
-}
-
-static void parse_further_steps(parser *p, part *path)
-{
-    for (;;) {
-        if (skip(p, "/"))
-            parse_step(p, path, "/");
-        else if (skip(p, "//"))
-            parse_step(p, path, "//");
-        else
-            return;
-    }
-}
-
-static part parse_location(parser *p)
-{
-    part path = { .start = p->code->len, .type = NODES, .is_one_node = true };
-    wsn_token next = wsn_token_after(p->token);
-    bool step_follows =
-        next.kind == WSN_TOKEN_NAME || wsn_token_among(next, CHOICES("@", ".", ".."));
-    if (!step_follows && skip(p, "/")) {
-        g_string_append(p->code, "(/)");
-        return path;
-    }
-    if (!wsn_token_among(p->token, CHOICES("/", "//")))
-        parse_step(p, &path, "");
-    parse_further_steps(p, &path);
-    return path;
-}
-
 static const struct function *find_function(wsn_token name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
@@ -342,97 +96,100 @@ static const struct function *find_function(wsn_token name)
     return NULL;
 }
 
-static part parse_call(parser *p)
+static wsn_term parse_call(wsn_parser *p)
 {
-    part call = { .start = p->code->len };
+    wsn_term call = { .start = p->code->len };
     const struct function *function = find_function(p->token);
     if (!function) {
-        refuse(p, "XPath 1.0 has no function %.*s()", (int)p->token.length, p->token.at);
+        wsn_parser_refuse(p, "XPath 1.0 has no function %.*s()", (int)p->token.length, p->token.at);
         return call;
     }
 
-    copy_token(p);
-    expect(p, "(");
+    wsn_parser_copy_token(p);
+    wsn_parser_expect(p, "(");
     unsigned count = 0;
-    for (bool more = !wsn_token_is(p->token, ")"); more; more = copy_if(p, ","), count++) {
-        part argument = parse_nested(p);
+    for (bool more = !wsn_token_is(p->token, ")"); more;
+         more = wsn_parser_copy_if(p, ","), count++) {
+        wsn_term argument = wsn_parser_nested(p);
         convert(p, argument, p->code->len, function->takes, function->name);
         call.is_comparison = argument.is_comparison && g_str_equal(function->name, "boolean");
     }
-    if (count == 0 && function->takes == ANY_TEXT)
+    if (count == 0 && function->takes == WSN_ANY_TEXT)
         g_string_append(p->code, "read(.)");
-    expect(p, ")");
+    wsn_parser_expect(p, ")");
     if (count < function->least || count > function->most)
-        refuse(p, "%s() cannot take %u argument%s", function->name, count, count == 1 ? "" : "s");
+        wsn_parser_refuse(p, "%s() cannot take %u argument%s", function->name, count,
+                          count == 1 ? "" : "s");
     call.type = function->gives;
     return call;
 }
 
-static part parse_path(parser *p)
+static wsn_term parse_path(wsn_parser *p)
 {
-    part value = { .start = p->code->len, .is_constant = true };
+    wsn_term value = { .start = p->code->len, .is_constant = true };
     if (p->token.kind == WSN_TOKEN_LITERAL) {
-        value.type = STRING;
+        value.type = WSN_STRING;
         write_literal(p);
     } else if (p->token.kind == WSN_TOKEN_NUMBER) {
-        value.type = NUMBER;
-        copy_token(p);
-    } else if (copy_if(p, "(")) {
-        part inner = parse_nested(p);
-        expect(p, ")");
-        value = (part){ value.start, inner.type, .is_comparison = inner.is_comparison };
-    } else if (is_call(p->token) && !wsn_token_among(p->token, node_types)) {
+        value.type = WSN_NUMBER;
+        wsn_parser_copy_token(p);
+    } else if (wsn_parser_copy_if(p, "(")) {
+        wsn_term inner = wsn_parser_nested(p);
+        wsn_parser_expect(p, ")");
+        value = (wsn_term){ value.start, inner.type, .is_comparison = inner.is_comparison };
+    } else if (wsn_parser_is_at_function(p)) {
         value = parse_call(p);
     } else {
-        return parse_location(p);
+        return wsn_parser_location(p);
     }
 
-    if (wsn_token_among(p->token, CHOICES("[", "/", "//")))
-        convert(p, value, p->code->len, NODES, "a predicate or a step");
-    parse_predicates(p);
-    parse_further_steps(p, &value);
+    if (wsn_token_among(p->token, WSN_CHOICES("[", "/", "//")))
+        convert(p, value, p->code->len, WSN_NODES, "a predicate or a step");
+    wsn_parser_predicates(p);
+    wsn_parser_further_steps(p, &value);
     return value;
 }
 
 /* Turns the code of two node-sets, which meet at `middle`, into a call of pair(). */
-static void write_pair(parser *p, size_t start, size_t middle, wsn_token sign)
+static void write_pair(wsn_parser *p, size_t start, size_t middle, wsn_token sign)
 {
-    wrap(p, start, middle, "pair(", ",");
+    wsn_parser_wrap(p, start, middle, "pair(", ",");
     g_string_append_printf(p->code, ",'%.*s')", (int)sign.length, sign.at);
 }
 
-static part parse_union(parser *p)
+static wsn_term parse_union(wsn_parser *p)
 {
-    part left = parse_path(p);
-    for (wsn_token sign = p->token; skip(p, "|"); sign = p->token) {
-        part right = parse_path(p);
-        convert(p, left, right.start, NODES, "|");
-        convert(p, right, p->code->len, NODES, "|");
+    wsn_term left = parse_path(p);
+    for (wsn_token sign = p->token; wsn_parser_skip(p, "|"); sign = p->token) {
+        wsn_term right = parse_path(p);
+        convert(p, left, right.start, WSN_NODES, "|");
+        convert(p, right, p->code->len, WSN_NODES, "|");
         write_pair(p, left.start, right.start, sign);
         left.is_one_node = false;
     }
     return left;
 }
 
-static part parse_unary(parser *p)
+static wsn_term parse_unary(wsn_parser *p)
 {
     size_t start = p->code->len;
-    while (copy_if(p, "-"))
+    while (wsn_parser_copy_if(p, "-"))
         continue;
-    part operand = parse_union(p);
+    wsn_term operand = parse_union(p);
     if (operand.start == start)
         return operand;
-    convert(p, operand, p->code->len, ANY_TEXT, "-");
-    return (part){ start, NUMBER, .is_constant = false };
+    convert(p, operand, p->code->len, WSN_ANY_TEXT, "-");
+    return (wsn_term){ start, WSN_NUMBER, .is_constant = false };
 }
 
-static bool is_subject(part operand)
+static bool is_subject(wsn_term operand)
 {
-    return !operand.is_constant && (operand.type == NODES || operand.type == STRING);
+    return !operand.is_constant && (operand.type == WSN_NODES || operand.type == WSN_STRING);
 }
 
 /* The last comparison to be noted is the outermost. `first` starts it, and it has just ended. */
-static bool note_comparison(parser *p, wsn_token first, part left, wsn_token sign, part right)
+static bool note_comparison(wsn_parser *p, wsn_token first, wsn_term left, wsn_token sign,
+                            wsn_term right)
 {
     wsn_rewritten *out = p->out;
     wsn_token second = wsn_token_after(sign);
@@ -445,7 +202,7 @@ static bool note_comparison(parser *p, wsn_token first, part left, wsn_token sig
 }
 
 /* Notes a part of the outermost `and`, from `first` to here. */
-static void note_part(parser *p, wsn_token first)
+static void note_part(wsn_parser *p, wsn_token first)
 {
     first.length = (size_t)(p->token.at - first.at);
     if (p->out->part_count < WSN_XPATH_MAX_PARTS)
@@ -453,29 +210,29 @@ static void note_part(parser *p, wsn_token first)
     p->out->part_count++;
 }
 
-static part parse_operand(parser *p, size_t level)
+static wsn_term parse_operand(wsn_parser *p, size_t level)
 {
     wsn_token first = p->token;
-    part operand = parse_level(p, level + 1);
+    wsn_term operand = parse_level(p, level + 1);
     if (p->nesting == 0 && g_str_equal(levels[level].signs[0], "and"))
         note_part(p, first);
     p->has_outer_or |= p->nesting == 0 && wsn_token_is(p->token, "or");
     return operand;
 }
 
-static part parse_level(parser *p, size_t level)
+static wsn_term parse_level(wsn_parser *p, size_t level)
 {
     if (level == G_N_ELEMENTS(levels))
         return parse_unary(p);
 
-    bool compares = levels[level].takes == ANY_TEXT && levels[level].gives == TRUTH;
+    bool compares = levels[level].takes == WSN_ANY_TEXT && levels[level].gives == WSN_TRUTH;
     wsn_token first = p->token;
-    part left = parse_operand(p, level);
+    wsn_term left = parse_operand(p, level);
     while (wsn_token_among(p->token, levels[level].signs)) {
         wsn_token sign = p->token;
         p->token = wsn_token_after(sign);
-        part right = parse_operand(p, level);
-        if (compares && left.type == NODES && right.type == NODES) {
+        wsn_term right = parse_operand(p, level);
+        if (compares && left.type == WSN_NODES && right.type == WSN_NODES) {
             write_pair(p, left.start, right.start, sign);
         } else {
             g_autofree char *spaced = g_strdup_printf(" %.*s ", (int)sign.length, sign.at);
@@ -483,8 +240,9 @@ static part parse_level(parser *p, size_t level)
             g_string_insert(p->code, (gssize)right.start, spaced);
             convert(p, left, right.start, levels[level].takes, spaced);
         }
-        left = (part){ left.start, levels[level].gives,
-                       .is_comparison = compares && note_comparison(p, first, left, sign, right) };
+        left =
+            (wsn_term){ left.start, levels[level].gives,
+                        .is_comparison = compares && note_comparison(p, first, left, sign, right) };
     }
     return left;
 }
@@ -511,12 +269,12 @@ wsn_status wsn_xpath_rewrite(const wsn_expression *expression, wsn_reason reason
     if (!g_utf8_validate(text, -1, NULL))
         return wsn_fail(err, reason, "The XPath expression is not valid UTF-8.");
 
-    parser p = { expression, out, out->code, .token = wsn_token_first(text) };
+    wsn_parser p = { expression, out, out->code, .token = wsn_token_first(text) };
     if (p.token.kind == WSN_TOKEN_END)
         return wsn_fail(err, reason, "The XPath expression is empty.");
     out->is_comparison = parse_level(&p, 0).is_comparison;
     if (p.token.kind != WSN_TOKEN_END)
-        refuse_token(&p, "an operator");
+        wsn_parser_refuse_token(&p, "an operator");
     if (p.has_outer_or || out->part_count == 1 || out->part_count > WSN_XPATH_MAX_PARTS)
         out->part_count = 0;
 
