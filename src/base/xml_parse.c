@@ -101,7 +101,11 @@ static void on_error(void *context, xmlError *error)
     if (error->level == XML_ERR_WARNING || error->code == XML_WAR_NS_URI ||
         error->domain == XML_FROM_VALID)
         return;
-    g_autofree char *message = g_strdup(error->message ? error->message : "");
+    /* libxml2 calls plain text and JSON empty. */
+    bool is_other_text = error->code == XML_ERR_DOCUMENT_EMPTY;
+    g_autofree char *message = g_strdup(is_other_text    ? "it does not begin with an element"
+                                        : error->message ? error->message
+                                                         : "");
     g_autofree char *cause =
         g_strconcat("malformed XML: ", g_strchomp(g_strdelimit(message, "\n", ' ')), NULL);
     note_failure(context, WSN_BAD_REQUEST, cause);
