@@ -265,6 +265,14 @@ void wsn_http_request_send(wsn_http_request *request, const wsn_http_send *send,
     wsn_pool_claim(request->pool, &request->claim);
 }
 
+/* What a port that speaks only TLS does with plain HTTP. */
+static bool was_hung_up_on_in_plain(const wsn_http_request *request, CURLcode result)
+{
+    const char *scheme = NULL;
+    curl_easy_getinfo(request->claim.easy, CURLINFO_SCHEME, &scheme);
+    return result == CURLE_GOT_NOTHING && scheme && g_ascii_strcasecmp(scheme, "http") == 0;
+}
+
 static void describe_failure(const wsn_http_request *request, CURLcode result, wsn_error *err)
 {
     long os_error = 0;
@@ -276,6 +284,9 @@ static void describe_failure(const wsn_http_request *request, CURLcode result, w
                  "No answer yet, and others needed its socket (delivery.sockets)");
     else if (result == CURLE_COULDNT_CONNECT && os_error)
         wsn_fail(err, WSN_PEER_UNAVAILABLE, "Cannot connect: %s", g_strerror((int)os_error));
+    else if (was_hung_up_on_in_plain(request, result))
+        wsn_fail(err, WSN_PEER_UNAVAILABLE,
+                 "The server closed the connection without a reply; does it expect https?");
     else
         wsn_fail(err, WSN_PEER_UNAVAILABLE, "%s",
                  *request->cause ? request->cause : curl_easy_strerror(result));

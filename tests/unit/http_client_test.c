@@ -180,6 +180,10 @@ START_TEST(failures_name_their_cause)
     assert_failure(start(errand_to(from, peer_url(hanging)), .timeout_ms = 50),
                    WSN_PEER_UNAVAILABLE, "timed out");
     assert_failure(start(errand_to(from, "file:///nonexistent")), WSN_PEER_UNAVAILABLE, "file");
+
+    test_peer *silent = peer_start();
+    peer_always(silent, .act = PEER_CLOSE);
+    assert_failure(start(errand_to(from, peer_url(silent))), WSN_PEER_UNAVAILABLE, "https");
 }
 END_TEST
 
