@@ -8,6 +8,7 @@ enum {
     SPARE_PAGE_BYTES = 8 * 1024,
     ENTRY_OVERHEAD_BYTES = 200, /* so that tiny messages, too, fill a window */
     MAX_IDLE_ENTRIES = 256,
+    REQUESTS_BEHIND = 128,
 };
 
 static size_t weight_of(const wsn_message *message)
@@ -19,9 +20,15 @@ wsn_backlog wsn_backlog_start(const wsn_queue_state *state, size_t *shared_bytes
 {
     return (wsn_backlog){ .cursor = state->cursor,
                           .count = state->count,
+                          .excused = state->count,
                           .bytes = state->bytes,
                           .shared_bytes = shared_bytes,
                           .is_whole = state->count == 0 };
+}
+
+bool wsn_backlog_is_falling_behind(const wsn_backlog *backlog, size_t batch)
+{
+    return backlog->count - backlog->excused > (int64_t)(REQUESTS_BEHIND * batch);
 }
 
 size_t wsn_backlog_held(const wsn_backlog *backlog)
@@ -59,6 +66,8 @@ static bool has_room(const wsn_backlog *backlog)
 void wsn_backlog_adopt(wsn_backlog *backlog, wsn_entry entry, bool is_wanted_soon)
 {
     backlog->count++;
+    if (!is_wanted_soon)
+        backlog->excused = backlog->count;
     backlog->bytes += (int64_t)wsn_message_size(entry.message);
     backlog->is_whole = backlog->is_whole && is_wanted_soon && has_room(backlog);
     if (backlog->is_whole)
@@ -72,6 +81,7 @@ void wsn_backlog_pop(wsn_backlog *backlog)
     const wsn_entry *first = wsn_backlog_at(backlog, 0);
     backlog->cursor = first->position;
     backlog->count--;
+    backlog->excused = MIN(backlog->excused, backlog->count);
     backlog->bytes -= (int64_t)wsn_message_size(first->message);
     let_go(backlog, first->message);
 

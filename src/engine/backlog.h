@@ -7,6 +7,7 @@
 typedef struct {
     wsn_position cursor;
     int64_t count, bytes; /* of all that waits */
+    int64_t excused;      /* of `count`: what is left from before its consumer was ready */
 
     GArray *window; /* wsn_entry, of which the first `spent` are gone; or NULL */
     guint spent;
@@ -19,6 +20,10 @@ wsn_backlog wsn_backlog_start(const wsn_queue_state *state, size_t *shared_bytes
 
 /* Counts a new entry. If `is_wanted_soon`, and there is room, it stays in the window. */
 void wsn_backlog_adopt(wsn_backlog *backlog, wsn_entry entry, bool is_wanted_soon);
+
+/* Whether more has piled up than a few requests of `batch` messages would take away, while its
+ * consumer was taking them. Working off an old backlog is not falling behind. */
+bool wsn_backlog_is_falling_behind(const wsn_backlog *backlog, size_t batch);
 
 /* The window. */
 size_t wsn_backlog_held(const wsn_backlog *backlog);

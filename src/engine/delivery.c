@@ -113,6 +113,8 @@ static void note_delivered(wsn_queue *queue, size_t count)
     for (size_t i = 0; i < count; i++)
         wsn_backlog_pop(&queue->backlog);
     wsn_store_advance(queue->dispatcher->realm->store, queue->resource->key, queue->backlog.cursor);
+    if (wsn_backlog_is_falling_behind(&queue->backlog, wsn_delivery_batch_limit(queue)))
+        wsn_pace_note_late_delivery(queue->dispatcher->pace);
 
     queue->outage_attempts = queue->first_attempts = queue->rejections_in_a_row = 0;
 }

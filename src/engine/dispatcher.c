@@ -38,6 +38,7 @@ wsn_dispatcher *wsn_dispatcher_new(wsn_realm *realm, wsn_loop *loop)
     *dispatcher = (wsn_dispatcher){
         .realm = realm,
         .loop = loop,
+        .pace = wsn_pace_new(loop),
         .profile = wsn_realm_ref_profile(realm),
         .queues = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)wsn_queue_close),
         .pulls = g_hash_table_new(NULL, NULL),
@@ -52,6 +53,7 @@ static void do_nothing(void *unused G_GNUC_UNUSED)
 void wsn_dispatcher_free(wsn_dispatcher *dispatcher)
 {
     wsn_loop_call(dispatcher->loop, do_nothing, NULL);
+    wsn_pace_free(dispatcher->pace);
     g_hash_table_unref(dispatcher->queues);
     g_hash_table_unref(dispatcher->pulls);
     wsn_profile_unref(dispatcher->profile);
@@ -130,6 +132,7 @@ static void stop(wsn_dispatcher *dispatcher, order *given)
     dispatcher->stopped = given->done;
     g_clear_pointer(&dispatcher->tick, wsn_timer_free);
     wsn_pull_end_all(dispatcher);
+    wsn_pace_stop(dispatcher->pace);
     dispatcher->grace = wsn_timer_new(dispatcher->loop, finish_stopping, dispatcher);
     wsn_timer_start(dispatcher->grace, dispatcher->sending_count ? given->grace_ms : 0);
 }

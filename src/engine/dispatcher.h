@@ -1,12 +1,14 @@
 /* dispatcher.h: the share of a realm's queues that one loop works. */
 #pragma once
 
+#include "engine/pace.h"
 #include "engine/realm_private.h"
 
-/* The fields belong to the loop's thread, but for the first two. */
+/* The fields belong to the loop's thread, but for the first three. */
 struct wsn_dispatcher {
     wsn_realm *realm;
     wsn_loop *loop;
+    wsn_pace *pace;
 
     wsn_profile *profile;
     GHashTable *queues; /* wsn_queue by key */

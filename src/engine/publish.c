@@ -1,4 +1,5 @@
 /* A publish has three steps: check each notification, find its recipients, and append them all. */
+#include "engine/dispatcher.h"
 #include "engine/intake.h"
 #include "engine/states.h"
 
@@ -218,6 +219,18 @@ static void report_published(wsn_realm *realm, const wsn_posting *posting, const
     }
 }
 
+/* Only a publish that makes work for the queues waits for them. */
+static bool is_held_back(const publication *job)
+{
+    size_t recipient_count = 0;
+    for (size_t i = 0; i < job->count; i++)
+        recipient_count += job->postings[i].recipient_count;
+    for (size_t i = 0; recipient_count > 0 && i < job->realm->dispatcher_count; i++)
+        if (wsn_pace_hold(job->realm->dispatchers[i]->pace, job->done))
+            return true;
+    return false;
+}
+
 static void finish(void *context, const wsn_error *err, void *result G_GNUC_UNUSED)
 {
     publication *job = context;
@@ -233,7 +246,8 @@ static void finish(void *context, const wsn_error *err, void *result G_GNUC_UNUS
         wsn_topic_unref(job->routings[i].topic);
         wsn_message_unref(job->postings[i].message);
     }
-    wsn_done_finish(job->done, err, NULL);
+    if (err || !is_held_back(job))
+        wsn_done_finish(job->done, err, NULL);
 
     if (job->new_topics)
         g_hash_table_unref(job->new_topics);

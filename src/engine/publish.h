@@ -26,9 +26,9 @@ typedef struct {
     wsn_id pull_point; /* into that pull point only */
 } wsn_publish_target;
 
-/* Accepts all of the notifications or none, and completes once they are durable. Sets `ids`, which
- * has room for `count`, before it returns. `target` may be NULL. Calls from one thread that is not
- * a loop commit in their order. */
+/* Accepts all of the notifications or none, and completes once they are durable (see also
+ * engine/pace.h). Sets `ids`, which has room for `count`, before it returns. `target` may be NULL.
+ * Calls from one thread that is not a loop commit in their order. */
 void wsn_realm_publish(wsn_realm *realm, const wsn_principal *caller,
                        const wsn_publish_target *target, const wsn_notification *notifications,
                        size_t count, wsn_id *ids, wsn_done done);
