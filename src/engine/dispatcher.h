@@ -1,6 +1,7 @@
 /* dispatcher.h: the share of a realm's queues that one loop works. */
 #pragma once
 
+#include "engine/backlog.h"
 #include "engine/pace.h"
 #include "engine/realm_private.h"
 
@@ -13,7 +14,7 @@ struct wsn_dispatcher {
     wsn_profile *profile;
     GHashTable *queues; /* wsn_queue by key */
     GHashTable *pulls;  /* those in progress that may be held, by key */
-    size_t window_bytes;
+    wsn_windows windows;
     size_t sending_count;
 
     bool is_running; /* between start and stop */

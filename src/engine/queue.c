@@ -13,7 +13,7 @@ wsn_queue *wsn_queue_new(wsn_dispatcher *dispatcher, const wsn_resource *resourc
     wsn_queue *queue = g_new(wsn_queue, 1);
     *queue = (wsn_queue){ .dispatcher = dispatcher,
                           .resource = wsn_resource_ref(resource),
-                          .backlog = wsn_backlog_start(state, &dispatcher->window_bytes),
+                          .backlog = wsn_backlog_start(state, &dispatcher->windows),
                           .references = 1 };
     wsn_delivery_resume(queue, state);
     wsn_tenure_begin(queue, state);
@@ -32,7 +32,7 @@ void wsn_queue_close(wsn_queue *queue)
 {
     queue->is_closed = true;
     wsn_delivery_hang_up(queue);
-    wsn_backlog_trim(&queue->backlog, 0);
+    wsn_backlog_clear(&queue->backlog);
     wsn_timer_free(queue->wait_timer);
     wsn_timer_free(queue->tenure_timer);
     unref(queue);
@@ -155,33 +155,27 @@ void wsn_queue_recall(wsn_queue *queue)
     wsn_queue_pump(queue);
 }
 
-static void on_page(wsn_queue *queue, const wsn_error *err, void *page, void *after)
+static void on_page(wsn_queue *queue, const wsn_error *err, void *page, void *data G_GNUC_UNUSED)
 {
-    queue->is_reading = false;
+    wsn_backlog_give_page(&queue->backlog, page);
+    /* After a failure, a queue that is over its quota would read again at once. */
     if (err)
         wsn_queue_wait(queue, WSN_STORE_RETRY_MS);
-    /* If the window was trimmed meanwhile, the page would leave a gap. */
-    else if (*(wsn_position *)after == wsn_backlog_end(&queue->backlog))
-        wsn_backlog_add_page(&queue->backlog, page);
-    /* After a failure, a queue that is over its quota would read again at once. */
-    if (!err)
+    else
         wsn_queue_pump(queue);
 }
 
 static void read_ahead(wsn_queue *queue, bool is_probing)
 {
-    size_t batch = wsn_delivery_batch_limit(queue);
+    wsn_position after;
     wsn_page_limit limit;
-    if (queue->is_reading || !wsn_backlog_wants_page(&queue->backlog, batch, &limit) ||
-        (is_probing && wsn_backlog_held(&queue->backlog) > 0))
+    if ((is_probing && wsn_backlog_held(&queue->backlog) > 0) ||
+        !wsn_backlog_ask_page(&queue->backlog, wsn_delivery_batch_limit(queue), &after, &limit))
         return;
     if (is_probing)
         limit.count = 1;
-    wsn_position after = wsn_backlog_end(&queue->backlog);
-    queue->is_reading = true;
     wsn_store_read(queue->dispatcher->realm->store, queue->resource->key, after, limit,
-                   wsn_queue_then(queue, on_page, (GDestroyNotify)wsn_page_free,
-                                  g_memdup2(&after, sizeof after)));
+                   wsn_queue_then(queue, on_page, (GDestroyNotify)wsn_page_free, NULL));
 }
 
 typedef struct {

@@ -4,7 +4,6 @@
  * watches the backlog's size, and tenure.c ends the resource when its time is up. */
 #pragma once
 
-#include "engine/backlog.h"
 #include "engine/dispatcher.h"
 
 /* Exists only while there is traffic, so that an idle subscription stays small. */
@@ -24,7 +23,7 @@ typedef struct {
     wsn_line *line;
 
     unsigned references; /* the dispatcher's, and one for each store operation under way */
-    bool is_closed, is_recalled, is_reading, is_burying, is_waiting;
+    bool is_closed, is_recalled, is_burying, is_waiting;
     wsn_timer *wait_timer;
 
     /* delivery.c */
