@@ -176,6 +176,15 @@ bool wsn_backlog_ask_page(wsn_backlog *backlog, size_t batch, wsn_position *afte
     return true;
 }
 
+/* A forward that was in doubt, or abandoned, may have moved the store's cursor past ours. */
+static void count_window(wsn_backlog *backlog)
+{
+    size_t held = wsn_backlog_held(backlog);
+    backlog->count = (int64_t)held;
+    backlog->bytes = (int64_t)(backlog->window_bytes - held * ENTRY_OVERHEAD_BYTES);
+    backlog->excused = MIN(backlog->excused, backlog->count);
+}
+
 void wsn_backlog_give_page(wsn_backlog *backlog, const wsn_page *page)
 {
     backlog->windows->bytes -= backlog->asked_bytes;
@@ -189,4 +198,6 @@ void wsn_backlog_give_page(wsn_backlog *backlog, const wsn_page *page)
         hold(backlog, entry);
     }
     backlog->is_whole = page->is_last;
+    if (backlog->is_whole)
+        count_window(backlog);
 }

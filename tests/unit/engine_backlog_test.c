@@ -105,6 +105,19 @@ START_TEST(a_page_that_would_leave_a_gap_is_not_taken)
 }
 END_TEST
 
+START_TEST(what_the_store_has_passed_stops_counting_toward_the_quota)
+{
+    wsn_backlog backlog = start(0);
+    for (wsn_position position = 1; position <= 3; position++)
+        wsn_backlog_adopt(&backlog, entry_of(position, 10), false);
+    ask(&backlog);
+    give_last(&backlog, entry_of(3, 10));
+    wsn_backlog_pop(&backlog);
+    ck_assert(backlog.count == 0 && backlog.bytes == 0);
+    wsn_backlog_clear(&backlog);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("engine_backlog");
@@ -113,6 +126,7 @@ Suite *test_suite(void)
     tcase_add_test(tc, queues_that_read_at_once_share_one_budget);
     tcase_add_test(tc, queues_that_read_one_large_message_keep_one_copy);
     tcase_add_test(tc, a_page_that_would_leave_a_gap_is_not_taken);
+    tcase_add_test(tc, what_the_store_has_passed_stops_counting_toward_the_quota);
     tcase_add_checked_fixture(tc, NULL, assert_nothing_is_held);
     return suite;
 }
