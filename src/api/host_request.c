@@ -3,6 +3,7 @@
 
 #include "api/broker.h"
 #include "api/server_ports.h"
+#include "http/forwarded.h"
 
 struct wsn_exchanges {
     pthread_mutex_t lock;
@@ -129,8 +130,7 @@ static wsn_principal identify(host_exchange *exchange, const wsn_host_request *r
     bool is_known = request->peer_address && wsn_ip_parse(request->peer_address, &peer);
     bool is_proxied = false;
     for (char **at = exchange->headers; at && at[0] && at[1]; at += 2)
-        is_proxied |= g_ascii_strcasecmp(*at, "Forwarded") == 0 ||
-                      g_ascii_strncasecmp(*at, "X-Forwarded-", strlen("X-Forwarded-")) == 0;
+        is_proxied |= wsn_forwarded_is_header(*at);
 
     bool is_loopback = is_known && wsn_ip_kind_of(&peer) == WSN_IP_LOOPBACK;
     bool is_local = is_loopback && !is_proxied && !is_public;

@@ -80,6 +80,8 @@ static void load_rules(wsn_loader *loader)
         wsn_findings_warn(loader->findings, path,
                           "authentication is on and no rule grants anything, so every request "
                           "will be refused; add a line such as: alice publish, subscribe *");
+    if (config->rules)
+        wsn_rules_bind_users(config->rules, config->users);
 }
 
 static void load_certificate(wsn_loader *loader)
