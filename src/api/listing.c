@@ -25,7 +25,7 @@ static char *word_topic(const wsn_pattern *pattern)
     if (wsn_pattern_topic(pattern))
         return g_strdup(wsn_topic_key(wsn_pattern_topic(pattern)));
     g_autoptr(wsn_expression) expression = wsn_pattern_to_expression(pattern);
-    g_autoptr(GRegex) prefix = g_regex_new("([\\w.-]++):(?!:)", 0, 0, NULL);
+    g_autoptr(GRegex) prefix = g_regex_new(WSN_PREFIX_REGEX, 0, 0, NULL);
     return g_regex_replace_eval(prefix, expression->text, -1, 0, 0, expand_prefix, expression,
                                 NULL);
 }

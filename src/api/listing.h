@@ -3,6 +3,9 @@
 
 #include "topic/pattern.h"
 
+/* Captures a prefix in a topic expression. */
+#define WSN_PREFIX_REGEX "([\\w.-]++):(?!:)"
+
 typedef struct {
     wsn_publisher publisher; /* it points into the rest */
     char *id, *name, *address;

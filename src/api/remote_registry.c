@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "api/listing.h"
 #include "api/registry.h"
 #include "api/remote.h"
 #include "base/names.h"
@@ -123,9 +124,17 @@ static wsn_status find(wsn_form *form, const wsn_particulars *wanted, char **cur
     return wsn_remote_ask(form, start_finding, &(page){ wanted, after, entries }, cursor, err);
 }
 
+/* A prefix that only the broker knows would match nothing here. */
 static wsn_status parse_topic(wsn_form *form G_GNUC_UNUSED, const wsn_expression *topic,
                               wsn_pattern **out, wsn_error *err)
 {
+    g_auto(GStrv) pieces = g_regex_split_simple(WSN_PREFIX_REGEX, topic->text, 0, 0);
+    for (char **piece = pieces; piece[0] && piece[1]; piece += 2)
+        if (!wsn_expression_uri(topic, piece[1]))
+            return wsn_fail(err, WSN_INVALID_TOPIC_EXPRESSION,
+                            "a watch must know what the prefix %s stands for; write {URI} in its "
+                            "place, or set prefix.%s",
+                            piece[1], piece[1]);
     return wsn_pattern_parse(topic, NULL, out, err);
 }
 

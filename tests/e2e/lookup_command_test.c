@@ -57,6 +57,7 @@ static const struct {
 } slips[] = {
     { "lookup", "heat", "--json", 2, "--topic" },
     { "lookup", "--id", "7", 1, "UUID" },
+    { "lookup", "--watch", "--topic=a|p:b", 1, "prefix p " },
     { "register", "--lease", "soon", 2, "--lease" },
     { "register", "=302", "a=b", 1, "needs a name" },
 };
