@@ -65,22 +65,36 @@ static void log_drops(wsn_queue *queue, int64_t count)
     queue->next_drop_log_ms = now_ms + DROP_LOG_INTERVAL_MS;
 }
 
+static bool must_drop(const wsn_backlog *backlog, int64_t max_bytes)
+{
+    return backlog->bytes > max_bytes && backlog->count > 1;
+}
+
+static int64_t drop_from_window(wsn_queue *queue, int64_t max_bytes)
+{
+    wsn_backlog *backlog = &queue->backlog;
+    g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(wsn_position));
+    while (must_drop(backlog, max_bytes) && wsn_backlog_held(backlog) > 0) {
+        wsn_backlog_pop(backlog);
+        g_array_append_val(positions, backlog->cursor);
+    }
+    queue->first_attempts = 0;
+    wsn_store_drop(queue->dispatcher->realm->store, queue->resource->key,
+                   &g_array_index(positions, wsn_position, 0), positions->len,
+                   "drop-oldest dropped it at backlog.max_bytes");
+    wsn_queue_notice(queue, (wsn_event){ .kind = WSN_EVENT_DROPPED, .count = positions->len });
+    return positions->len;
+}
+
 /* True if more must go than the window holds. */
 static bool drop_oldest(wsn_queue *queue, int64_t max_bytes)
 {
     wsn_backlog *backlog = &queue->backlog;
     if (queue->is_burying || wsn_delivery_in_flight(queue) > 0)
         return false;
-    int64_t count = 0;
-    for (; backlog->bytes > max_bytes && backlog->count > 1 && wsn_backlog_held(backlog) > 0;
-         count++)
-        wsn_backlog_pop(backlog);
-    if (count > 0) {
-        wsn_store_advance(queue->dispatcher->realm->store, queue->resource->key, backlog->cursor);
-        wsn_queue_notice(queue, (wsn_event){ .kind = WSN_EVENT_DROPPED, .count = count });
-    }
-    log_drops(queue, count);
-    return backlog->bytes > max_bytes && backlog->count > 1;
+    bool can_drop = must_drop(backlog, max_bytes) && wsn_backlog_held(backlog) > 0;
+    log_drops(queue, can_drop ? drop_from_window(queue, max_bytes) : 0);
+    return must_drop(backlog, max_bytes);
 }
 
 static bool enforce(wsn_queue *queue, int64_t max_bytes)

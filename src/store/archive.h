@@ -73,10 +73,10 @@ wsn_status wsn_archive_list_history(wsn_store *store, const wsn_history_selectio
 
 typedef enum {
     WSN_FATE_WAITING,
-    WSN_FATE_DELIVERED, /* the cursor passed it: sent, pulled, or dropped by drop-oldest */
+    WSN_FATE_DELIVERED, /* sent or pulled */
     WSN_FATE_DEAD,
     WSN_FATE_PURGED,   /* it was a dead letter, since redelivered, purged or expired */
-    WSN_FATE_GIVEN_UP, /* the queue ended while it waited */
+    WSN_FATE_GIVEN_UP, /* the queue ended while it waited, or dropped it */
     WSN_FATE_UNKNOWN,  /* the queue ended too long ago to tell */
 } wsn_fate;
 

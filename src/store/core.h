@@ -421,6 +421,11 @@ int64_t wsn_dead_letter_id(int64_t burial, wsn_position position);
 bool wsn_dead_expire_step(wsn_store *store);
 void wsn_dead_log_expired(wsn_store *store);
 
+/* purged.c: `items` are in one segment. `why_dropped` is NULL if they were dead letters. */
+
+void wsn_purged_add(wsn_store *store, wsn_key queue, const wsn_item *items, size_t count,
+                    const char *why_dropped);
+
 /* chores.c */
 
 /* Notes which chores have work, and returns when one will next: perhaps now. */

@@ -83,8 +83,7 @@ static GArray *read_burials(wsn_db *db, const wsn_dead_selection *selection)
     return burials;
 }
 
-/* Deletes the selected letters, and returns their bytes. The table `purged` remembers them for as
- * long as the messages may be there, or a trace would take them for delivered. */
+/* Deletes the selected letters, and returns their bytes. */
 static int64_t purge(wsn_store *store, burial *b)
 {
     wsn_db *db = store->db;
@@ -95,11 +94,7 @@ static int64_t purge(wsn_store *store, burial *b)
         bytes += items[i].size;
     wsn_holds_drop(store, items, count);
     store->marks.dead_count -= (int64_t)count;
-    int64_t serial = ++store->marks.burials;
-    wsn_value gone = wsn_encode_items(store->buffer, items, count);
-    SQL_RUN(db, "INSERT INTO purged VALUES ($1, $2, $3, $4)",
-            SQL_NUMBER(items->position / WSN_SEGMENT), SQL_NUMBER(serial), SQL_NUMBER(b->queue),
-            gone);
+    wsn_purged_add(store, b->queue, items, count, NULL);
 
     g_array_remove_range(b->items, (guint)b->first, (guint)count);
     wsn_value rest = wsn_encode_items(store->buffer, WSN_ITEMS(b->items), b->items->len);

@@ -101,14 +101,15 @@ static bool lists(wsn_db *db, int column, wsn_position position)
            bsearch(&position, items->data, items->len, sizeof(wsn_item), wsn_compare_numbers);
 }
 
-/* Adds those for whom it died, and strikes them from `others`. */
+/* Adds those for whom it died or was dropped, and strikes them from `others`. */
 static void trace_dead(wsn_db *db, wsn_position position, GHashTable *others, GArray *recipients)
 {
-    SQL_QUERY(db,
-              "SELECT queue, items, burial, label, reason FROM dead WHERE segment = $1 UNION ALL "
-              "SELECT queue, items, 0, label, NULL FROM purged LEFT JOIN records ON key = queue "
-              "WHERE segment = $1",
-              SQL_NUMBER(position / WSN_SEGMENT));
+    SQL_QUERY(
+        db,
+        "SELECT queue, items, burial, label, reason FROM dead WHERE segment = $1 UNION ALL "
+        "SELECT queue, items, 0, label, why_dropped FROM purged LEFT JOIN records ON key = queue "
+        "WHERE segment = $1",
+        SQL_NUMBER(position / WSN_SEGMENT));
     while (wsn_db_next(db)) {
         if (!lists(db, 1, position))
             continue;
@@ -117,7 +118,9 @@ static void trace_dead(wsn_db *db, wsn_position position, GHashTable *others, GA
             .position = position,
             .queue = wsn_db_number(db, 0),
             .label = g_strdup(wsn_db_text(db, 3)),
-            .fate = burial ? WSN_FATE_DEAD : WSN_FATE_PURGED,
+            .fate = burial               ? WSN_FATE_DEAD
+                    : wsn_db_text(db, 4) ? WSN_FATE_GIVEN_UP
+                                         : WSN_FATE_PURGED,
             .reason = g_strdup(wsn_db_text(db, 4)),
             .dead_letter = burial ? wsn_dead_letter_id(burial, position) : 0,
         };

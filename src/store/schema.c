@@ -37,8 +37,8 @@ const wsn_table wsn_tables[] = {
       "CREATE INDEX dead_by_queue ON dead (queue, burial);"
       "CREATE INDEX dead_by_segment ON dead (segment);"
       "CREATE INDEX dead_by_time ON dead (time_ms) WHERE kept = 0;" },
-    { "purged", "segment INTEGER, serial INTEGER, queue INTEGER, items BLOB", "segment, serial",
-      "" },
+    { "purged", "segment INTEGER, serial INTEGER, queue INTEGER, items BLOB, why_dropped BLOB",
+      "segment, serial", "" },
     { "topics", "digest BLOB, position INTEGER", "digest", "" },
     { "origins", "origin BLOB, time_ms INTEGER", "origin",
       "CREATE INDEX origins_by_time ON origins (time_ms);" },

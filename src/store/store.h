@@ -190,6 +190,11 @@ void wsn_store_bury(wsn_store *store, wsn_key queue, wsn_position position, cons
 void wsn_store_bury_copy(wsn_store *store, wsn_key queue, const wsn_message *message,
                          const char *reason, wsn_done done);
 
+/* Gives up the first waiting messages of a claimed queue, whose `positions` rise. It is
+ * wsn_store_advance(), but a trace tells why. */
+void wsn_store_drop(wsn_store *store, wsn_key queue, const wsn_position *positions, size_t count,
+                    const char *why);
+
 /* For pulled queues, on any node, as one step: moves the cursor to `acknowledged` if that is
  * further (but never past the last message), reads what follows, and if `consume` moves the cursor
  * past that too. Result: wsn_page. Fails as WSN_RESOURCE_UNKNOWN if the queue is gone. */

@@ -1,4 +1,5 @@
 /* Abandoned resources, quotas, and how long dead letters and idle topics stay. */
+#include "e2e/admin_calls.h"
 #include "e2e/requests.h"
 #include "support/dead_letters.h"
 
@@ -120,6 +121,24 @@ START_TEST(drop_oldest_keeps_the_newest_and_says_so)
 }
 END_TEST
 
+START_TEST(a_trace_tells_dropped_from_delivered)
+{
+    test_peer *consumer = peer_start(.down = true);
+    test_daemon *wsnd =
+        with_standing(daemon_new(QUICK_RETRIES, QUOTA), consumer, "billing.overflow=drop-oldest");
+    const char *first = publish(wsnd, "news", padded(1)), *last = NULL;
+    for (int n = 2; n <= 15; n++)
+        last = publish(wsnd, "news", padded(n));
+    daemon_await_log(wsnd, "drop-oldest");
+    peer_up(consumer);
+    await_json(ctl_ok(wsnd, "trace", last, "--json"), "recipients.*.fate", "delivered");
+    daemon_restart(wsnd);
+    const char *trace = ctl_ok(wsnd, "trace", first, "--json");
+    assert_json(trace, "recipients.*.fate", "given up");
+    assert_contains(json_at(trace, "recipients.*.reason"), "drop-oldest");
+}
+END_TEST
+
 START_TEST(old_dead_letters_go_except_those_of_standing_subscriptions)
 {
     test_peer *standing = peer_start(), *client = peer_start();
@@ -164,6 +183,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tc, a_clients_resource_ends_at_its_quota_after_a_warning, 0, NEGLECTS);
     tcase_add_test(tc, a_full_standing_subscription_refuses_its_publishers_until_it_drains);
     tcase_add_test(tc, drop_oldest_keeps_the_newest_and_says_so);
+    tcase_add_test(tc, a_trace_tells_dropped_from_delivered);
     tcase_add_test(tc, old_dead_letters_go_except_those_of_standing_subscriptions);
     tcase_add_test(tc, idle_ad_hoc_topics_are_evicted);
     return suite;
