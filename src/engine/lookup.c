@@ -29,6 +29,12 @@ static guint topic_count(const wsn_resource *registration)
     return registration->topics ? registration->topics->len : 0;
 }
 
+/* Those from a file are our own notes, and may hold a consumer's password. */
+static char **public_attributes(const wsn_resource *registration)
+{
+    return registration->origin == WSN_FROM_FILE ? NULL : registration->attributes;
+}
+
 static bool is_named_owner(const wsn_principal *who, const wsn_resource *registration)
 {
     return who->identity && g_strcmp0(who->identity, registration->owner.identity) == 0;
@@ -65,7 +71,7 @@ wsn_resource *wsn_lookup_entry(wsn_realm *realm, const wsn_principal *viewer,
     entry->name = g_strdup(registration->name);
     entry->lease = registration->lease;
     entry->demand = registration->demand;
-    entry->attributes = g_strdupv(registration->attributes);
+    entry->attributes = g_strdupv(public_attributes(registration));
     if (registration->peer.address)
         entry->peer.address = wsn_text_without_passwords(registration->peer.address);
     return g_steal_pointer(&entry);
@@ -83,7 +89,7 @@ static bool is_same_text(const char *a, const char *b)
 
 static bool has_attribute(const wsn_resource *registration, const char *name, const char *value)
 {
-    for (char **pair = registration->attributes; pair && *pair; pair += 2) {
+    for (char **pair = public_attributes(registration); pair && *pair; pair += 2) {
         if (is_same_text(pair[0], name) && is_same_text(pair[1], value))
             return true;
     }
