@@ -245,6 +245,32 @@ START_TEST(a_withdrawn_right_stops_what_is_still_queued)
 }
 END_TEST
 
+START_TEST(a_removed_user_receives_nothing_more)
+{
+    bool restarts = _i;
+    test_daemon *wsnd = daemon_run(with_users(daemon_new(), RULES "* subscribe news\n"));
+    test_peer *consumer = peer_start();
+    subscribe_as(wsnd->broker, peer_url(consumer), TOPIC("news//."), AS("bob"));
+    assert_status(notify_as(wsnd->broker, "news", "1", AS("alice")), 202);
+    assert_payloads(consumer, "1");
+
+    const char *users = test_read(test_text("%s/users", wsnd->conf));
+    ck_assert_int_eq(
+        run_command(ARGS("wsnctl", "user", "remove", "bob", "--conf", wsnd->conf)).status, 0);
+    if (restarts)
+        daemon_restart(wsnd);
+    else
+        reload_and_await(wsnd, "reloaded");
+    assert_status(notify_as(wsnd->broker, "news", "0", AS("alice")), 202);
+    assert_status(notify_as(wsnd->broker, "news/public", "0", AS("alice")), 202);
+
+    daemon_write(wsnd, "users", users);
+    reload_and_await(wsnd, "reloaded");
+    assert_status(notify_as(wsnd->broker, "news", "2", AS("alice")), 202);
+    assert_payloads(consumer, "1 2");
+}
+END_TEST
+
 START_TEST(anonymous_callers_get_only_their_own_rules)
 {
     test_daemon *wsnd = daemon_run(
@@ -326,6 +352,7 @@ Suite *test_suite(void)
     tcase_add_test(tc, only_its_owner_or_an_operator_manages_a_subscription);
     tcase_add_test(tc, a_reload_applies_to_existing_subscriptions_or_not_at_all);
     tcase_add_test(tc, a_withdrawn_right_stops_what_is_still_queued);
+    tcase_add_loop_test(tc, a_removed_user_receives_nothing_more, 0, 2);
     tcase_add_test(tc, anonymous_callers_get_only_their_own_rules);
     ADD_TABLE_TEST(tc, a_public_listener_needs_a_decision, listeners);
     tcase_add_test(tc, every_listener_refuses_foreign_hosts_and_origins);
