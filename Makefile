@@ -70,8 +70,11 @@ $(INTERNAL): $(OBJECTS)
 	@rm -f $@
 	@$(AR) qcsT $@ $^
 
+# Someone who only wants to run the broker is spared the servers that the tests use.
+SPARED := $(if $(filter-out deps run demo,$(MAKECMDGOALS)),,$(if $(filter run demo,$(MAKECMDGOALS)),mosquitto postgresql))
+
 deps: ## install the Debian packages that building and `make test` need
-	@.ci/install-packages $(sort $(DEBS))
+	@.ci/install-packages $(filter-out $(SPARED),$(sort $(DEBS)))
 
 deps-all: ## install those for lint, interop, fuzzing and the benchmark too
 	@.ci/install-packages $(sort $(DEBS) $(DEBS_ALL))
