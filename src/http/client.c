@@ -120,7 +120,7 @@ static void configure_login(CURL *easy, const wsn_http_credentials *credentials)
     curl_easy_setopt(easy, CURLOPT_USERNAME, credentials->user);
     curl_easy_setopt(easy, CURLOPT_PASSWORD, credentials->password ? credentials->password : "");
     curl_easy_setopt(easy, CURLOPT_HTTPAUTH,
-                     credentials->digest ? CURLAUTH_DIGEST | CURLAUTH_BASIC : CURLAUTH_BASIC);
+                     credentials->digest ? CURLAUTH_DIGEST : CURLAUTH_BASIC);
 }
 
 static char *sharing_key(const char *url, const wsn_http_credentials *credentials)

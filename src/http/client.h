@@ -12,7 +12,7 @@ typedef struct wsn_http_client wsn_http_client;
 /* How to reach one destination. Any may be NULL. */
 typedef struct {
     const char *user, *password;
-    bool digest;             /* wait for a challenge, Digest or Basic, instead of sending Basic */
+    bool digest;             /* answer a Digest challenge, and never send Basic */
     const char *ca;          /* a PEM file, trusted instead of the system's authorities */
     const char *certificate; /* a PEM file: ours, with its chain */
     const char *key;         /* NULL if it is in the certificate's file */

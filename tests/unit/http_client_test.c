@@ -215,6 +215,14 @@ START_TEST(credentials_and_proxy_belong_to_one_destination)
     ck_assert_ptr_null(wire_header(peer_request(peer, 1), "Authorization"));
     assert_contains(wire_header(peer_request(peer, 2), "Authorization"), "Digest username=\"al\"");
 
+    test_peer *prying = peer_start();
+    peer_always(prying, .status = 401, .headers = "WWW-Authenticate: Basic realm=\"r\"\r\n");
+    assert_answer(
+        start(errand_to(from, peer_url(prying), .credentials = { "al", "pw", .digest = true })),
+        401);
+    for (size_t i = 0; i < peer_count(prying); i++)
+        ck_assert_ptr_null(wire_header(peer_request(prying, i), "Authorization"));
+
     assert_answer(start(errand_to(from, url, .credentials.proxy = peer_url(proxy))), 202);
     ck_assert_str_eq(peer_request(proxy, 0)->path, url);
 }
