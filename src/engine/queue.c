@@ -34,6 +34,7 @@ void wsn_queue_close(wsn_queue *queue)
     wsn_delivery_hang_up(queue);
     wsn_backlog_clear(&queue->backlog);
     wsn_timer_free(queue->wait_timer);
+    wsn_timer_free(queue->mark_timer);
     wsn_timer_free(queue->tenure_timer);
     unref(queue);
 }

@@ -33,6 +33,7 @@ typedef struct {
 
     /* quota.c */
     bool is_warned, is_measuring, is_marking;
+    wsn_timer *mark_timer;
     int64_t unlogged_drops, next_drop_log_ms;
 
     /* tenure.c */

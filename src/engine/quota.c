@@ -23,14 +23,24 @@ static wsn_status set_full(wsn_resource *draft, void *is_full, wsn_error *err G_
     return WSN_OK;
 }
 
+static void mark_again(void *context)
+{
+    wsn_queue *queue = context;
+    g_clear_pointer(&queue->mark_timer, wsn_timer_free);
+    queue->is_marking = false;
+    wsn_queue_pump(queue);
+}
+
 static void on_marked(wsn_queue *queue, const wsn_error *err, void *result G_GNUC_UNUSED,
                       void *data G_GNUC_UNUSED)
 {
-    queue->is_marking = false;
+    /* Only the marking waits: deliveries go on while the store cannot write. */
     if (err) {
-        wsn_queue_wait(queue, WSN_STORE_RETRY_MS);
+        queue->mark_timer = wsn_timer_new(queue->dispatcher->loop, mark_again, queue);
+        wsn_timer_start(queue->mark_timer, WSN_STORE_RETRY_MS);
         return;
     }
+    queue->is_marking = false;
     if (queue->resource->is_full)
         announce(queue, WSN_EVENT_QUOTA_REACHED,
                  "has reached backlog.max_bytes: publishes that match it are refused");

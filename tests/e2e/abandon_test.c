@@ -1,7 +1,10 @@
 /* Abandoned resources, quotas, and how long dead letters and idle topics stay. */
+#include <errno.h>
+
 #include "e2e/admin_calls.h"
 #include "e2e/requests.h"
 #include "support/dead_letters.h"
+#include "support/machine.h"
 
 #define QUOTA "backlog.max_bytes=100KiB"
 
@@ -82,16 +85,21 @@ START_TEST(a_clients_resource_ends_at_its_quota_after_a_warning)
 }
 END_TEST
 
+/* Returns the number of the last one that was accepted. */
+static int publish_until_refused(const test_daemon *wsnd, int n, const wire **refusal)
+{
+    WAIT_UNTIL((*refusal = call(wsnd->broker, notify_body("news", padded(n))))->status != 202 ||
+                   !++n,
+               "a refusal");
+    return n - 1;
+}
+
 START_TEST(a_full_standing_subscription_refuses_its_publishers_until_it_drains)
 {
     test_peer *consumer = peer_start(.down = true);
     test_daemon *wsnd = with_standing(daemon_new(QUICK_RETRIES, QUOTA), consumer, "");
-    int accepted = 0;
     const wire *reply;
-    WAIT_UNTIL((reply = call(wsnd->broker, notify_body("news", padded(accepted + 1))))->status !=
-                       202 ||
-                   !++accepted,
-               "a refusal");
+    int accepted = publish_until_refused(wsnd, 1, &reply);
     ck_assert_int_ge(accepted, 10);
     assert_retryable(reply);
     assert_fault(reply, NULL, "billing");
@@ -100,6 +108,24 @@ START_TEST(a_full_standing_subscription_refuses_its_publishers_until_it_drains)
     assert_retryable(call(wsnd->broker, notify_body("news", padded(0))));
 
     peer_up(consumer);
+    publish_patiently(wsnd, "news", padded(accepted + 1));
+    assert_payloads(consumer, numbers(1, accepted + 1));
+}
+END_TEST
+
+START_TEST(a_full_standing_subscription_drains_while_the_disk_fails)
+{
+    test_peer *consumer = peer_start(.down = true);
+    test_daemon *wsnd = daemon_new(QUICK_RETRIES, "backlog.max_bytes=300KiB");
+    test_machine *machine = machine_under(wsnd);
+    publish_numbers(with_standing(wsnd, consumer, ""), "news", 1, 150);
+    const wire *refusal;
+    int accepted = publish_until_refused(wsnd, 151, &refusal);
+
+    machine->controls->write_error = EIO;
+    peer_up(consumer);
+    assert_payloads(consumer, numbers(1, accepted));
+    machine_repair(machine);
     publish_patiently(wsnd, "news", padded(accepted + 1));
     assert_payloads(consumer, numbers(1, accepted + 1));
 }
@@ -182,6 +208,7 @@ Suite *test_suite(void)
     tcase_add_test(tc, a_pull_point_that_is_read_stays);
     tcase_add_loop_test(tc, a_clients_resource_ends_at_its_quota_after_a_warning, 0, NEGLECTS);
     tcase_add_test(tc, a_full_standing_subscription_refuses_its_publishers_until_it_drains);
+    tcase_add_test(tc, a_full_standing_subscription_drains_while_the_disk_fails);
     tcase_add_test(tc, drop_oldest_keeps_the_newest_and_says_so);
     tcase_add_test(tc, a_trace_tells_dropped_from_delivered);
     tcase_add_test(tc, old_dead_letters_go_except_those_of_standing_subscriptions);
