@@ -122,7 +122,9 @@ static bool enforce(wsn_queue *queue, int64_t max_bytes)
         }
         return false;
     }
-    mark_full(queue, bytes >= max_bytes && !resource->drops_oldest);
+    /* Without a margin, each delivery and each publish would change the catalogue. */
+    int64_t margin = resource->is_full ? max_bytes / 100 : 0;
+    mark_full(queue, bytes >= max_bytes - margin && !resource->drops_oldest);
     return resource->drops_oldest && drop_oldest(queue, max_bytes);
 }
 

@@ -131,6 +131,29 @@ START_TEST(a_full_standing_subscription_drains_while_the_disk_fails)
 }
 END_TEST
 
+START_TEST(one_small_delivery_does_not_lift_a_refusal)
+{
+    test_peer *consumer = peer_start(.down = true);
+    test_daemon *wsnd = with_standing(daemon_new(QUICK_RETRIES), consumer, "");
+    publish_numbers(wsnd, "news", 1, 1);
+    for (int n = 2; n <= 30; n++)
+        publish(wsnd, "news", padded(n));
+    daemon_set(wsnd, "backlog.max_bytes=%s",
+               json_at(ctl_ok(wsnd, "subscriptions", "--json"), "0.backlog_bytes"));
+    daemon_restart(wsnd);
+    daemon_await_log(wsnd, "are refused");
+
+    peer_next(consumer);
+    peer_next(consumer, .act = PEER_HANG);
+    peer_up(consumer);
+    peer_request(consumer, 1);
+    publish_numbers(wsnd, "other", 0, 0);
+    assert_retryable(call(wsnd->broker, notify_body("news", padded(31))));
+    peer_release(consumer);
+    publish_patiently(wsnd, "news", padded(31));
+}
+END_TEST
+
 START_TEST(drop_oldest_keeps_the_newest_and_says_so)
 {
     test_peer *consumer = peer_start(.down = true);
@@ -209,6 +232,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tc, a_clients_resource_ends_at_its_quota_after_a_warning, 0, NEGLECTS);
     tcase_add_test(tc, a_full_standing_subscription_refuses_its_publishers_until_it_drains);
     tcase_add_test(tc, a_full_standing_subscription_drains_while_the_disk_fails);
+    tcase_add_test(tc, one_small_delivery_does_not_lift_a_refusal);
     tcase_add_test(tc, drop_oldest_keeps_the_newest_and_says_so);
     tcase_add_test(tc, a_trace_tells_dropped_from_delivered);
     tcase_add_test(tc, old_dead_letters_go_except_those_of_standing_subscriptions);
