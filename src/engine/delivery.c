@@ -88,9 +88,10 @@ static wsn_status open_line(wsn_queue *queue, wsn_error *err)
     return WSN_OK;
 }
 
-static void note_recovery(wsn_queue *queue, const wsn_message *delivered)
+static void note_recovery(wsn_queue *queue)
 {
     wsn_realm *realm = queue->dispatcher->realm;
+    const wsn_message *first = wsn_backlog_at(&queue->backlog, 0)->message;
     g_autofree char *label = wsn_record_label(queue->resource);
     wsn_log_about(&realm->log, WSN_LOG_INFO, &queue->resource->id, NULL,
                   "delivery to %s has recovered; %" PRId64 " messages were waiting", label,
@@ -98,13 +99,22 @@ static void note_recovery(wsn_queue *queue, const wsn_message *delivered)
     queue->failing_since_wall_ms = 0;
     wsn_store_set_health(realm->store, queue->resource->key, 0, NULL);
     wsn_tenure_note_use(queue);
-    wsn_queue_notice(queue, (wsn_event){ .kind = WSN_EVENT_RECOVERED, .message = delivered });
+    wsn_queue_notice(queue, (wsn_event){ .kind = WSN_EVENT_RECOVERED, .message = first });
+}
+
+void wsn_delivery_note_buried(wsn_queue *queue, wsn_burial_cause cause)
+{
+    queue->first_attempts = 0;
+    queue->rejections_in_a_row += cause == WSN_WAS_REJECTED;
+    /* With nothing left to send, no success could end the outage before abandon.after does. */
+    if (queue->failing_since_wall_ms && queue->backlog.count == 1 && cause != WSN_WAS_UNDELIVERABLE)
+        note_recovery(queue);
 }
 
 static void note_delivered(wsn_queue *queue, size_t count)
 {
     if (queue->failing_since_wall_ms)
-        note_recovery(queue, wsn_backlog_at(&queue->backlog, 0)->message);
+        note_recovery(queue);
     wsn_queue_notice(queue, (wsn_event){ .kind = WSN_EVENT_DELIVERED,
                                          .message = wsn_backlog_at(&queue->backlog, 0)->message,
                                          .count = (int64_t)count });
@@ -144,7 +154,7 @@ static void retry_later(wsn_queue *queue, const char *cause, int64_t retry_after
     if (max_attempts && ++queue->first_attempts >= max_attempts) {
         g_autofree char *reason =
             g_strdup_printf("delivery.max_attempts (%u) was reached: %s", max_attempts, cause);
-        wsn_queue_bury_first(queue, reason, false);
+        wsn_queue_bury_first(queue, WSN_WAS_UNDELIVERABLE, reason);
     }
     int64_t delay_ms =
         wsn_backoff_ms(settings->retry_min_ms, settings->retry_max_ms, queue->outage_attempts++);
@@ -161,7 +171,7 @@ static void handle_rejection(wsn_queue *queue, size_t count, const char *answer)
         queue->singly_through = wsn_backlog_at(&queue->backlog, count - 1)->position;
     } else if (queue->rejections_in_a_row + 1 < REJECTIONS_IN_AN_OUTAGE) {
         g_autofree char *reason = g_strconcat("the consumer rejected it: ", answer, NULL);
-        wsn_queue_bury_first(queue, reason, true);
+        wsn_queue_bury_first(queue, WSN_WAS_REJECTED, reason);
     } else {
         g_autofree char *cause = g_strconcat(HELD_AFTER_REJECTIONS, answer, NULL);
         retry_later(queue, cause, 0);

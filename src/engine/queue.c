@@ -180,7 +180,7 @@ static void read_ahead(wsn_queue *queue, bool is_probing)
 }
 
 typedef struct {
-    bool was_rejected;
+    wsn_burial_cause cause;
     char reason[];
 } burial;
 
@@ -194,18 +194,17 @@ static void on_buried(wsn_queue *queue, const wsn_error *err, void *result G_GNU
     } else {
         wsn_realm_report_dead_letter(queue->dispatcher->realm, queue->resource,
                                      wsn_backlog_at(&queue->backlog, 0)->message, buried->reason);
+        wsn_delivery_note_buried(queue, buried->cause);
         wsn_backlog_pop(&queue->backlog);
-        queue->first_attempts = 0;
-        queue->rejections_in_a_row += buried->was_rejected;
     }
     wsn_queue_pump(queue);
 }
 
-void wsn_queue_bury_first(wsn_queue *queue, const char *reason, bool was_rejected)
+void wsn_queue_bury_first(wsn_queue *queue, wsn_burial_cause cause, const char *reason)
 {
     size_t reason_size = strlen(reason) + 1;
     burial *buried = g_malloc(sizeof *buried + reason_size);
-    buried->was_rejected = was_rejected;
+    buried->cause = cause;
     memcpy(buried->reason, reason, reason_size);
     queue->is_burying = true;
     wsn_store_bury(queue->dispatcher->realm->store, queue->resource->key,
@@ -220,10 +219,10 @@ static void deal_with_first(wsn_queue *queue)
     if (!wsn_store_holds_claims(dispatcher->realm->store))
         wsn_queue_wait(queue, CLAIM_RETRY_MS);
     else if (first->position <= queue->resource->skip_through)
-        wsn_queue_bury_first(queue, "an operator skipped it", false);
+        wsn_queue_bury_first(queue, WSN_WAS_WITHDRAWN, "an operator skipped it");
     else if (!wsn_realm_still_allows(dispatcher->realm, dispatcher->profile, queue->resource,
                                      first->message))
-        wsn_queue_bury_first(queue, WSN_NO_LONGER_ALLOWED, false);
+        wsn_queue_bury_first(queue, WSN_WAS_WITHDRAWN, WSN_NO_LONGER_ALLOWED);
     else
         wsn_delivery_send(queue);
 }

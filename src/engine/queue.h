@@ -62,8 +62,14 @@ void wsn_queue_pump(wsn_queue *queue);
 /* Sends nothing for `delay_ms`. */
 void wsn_queue_wait(wsn_queue *queue, int64_t delay_ms);
 
+typedef enum {
+    WSN_WAS_REJECTED,
+    WSN_WAS_UNDELIVERABLE,
+    WSN_WAS_WITHDRAWN, /* by an operator, or the rules */
+} wsn_burial_cause;
+
 /* Makes the first message a dead letter. */
-void wsn_queue_bury_first(wsn_queue *queue, const char *reason, bool was_rejected);
+void wsn_queue_bury_first(wsn_queue *queue, wsn_burial_cause cause, const char *reason);
 
 /* For a store operation: `then` runs on the loop, unless the queue has closed. The result is
  * borrowed, and then freed with `free_result`. */
@@ -83,6 +89,7 @@ enum {
 void wsn_delivery_resume(wsn_queue *queue, const wsn_queue_state *state);
 size_t wsn_delivery_batch_limit(const wsn_queue *queue);
 size_t wsn_delivery_in_flight(const wsn_queue *queue);
+void wsn_delivery_note_buried(wsn_queue *queue, wsn_burial_cause cause); /* before it is popped */
 void wsn_delivery_send(wsn_queue *queue);
 void wsn_delivery_hang_up(wsn_queue *queue);
 

@@ -60,6 +60,23 @@ START_TEST(a_neglected_resource_ends_and_others_stay)
 }
 END_TEST
 
+START_TEST(an_outage_ends_when_its_last_message_is_skipped_or_rejected)
+{
+    test_daemon *wsnd = daemon_start(QUICK_RETRIES);
+    test_peer *consumer = peer_start();
+    peer_always(consumer, .status = 500);
+    const char *id = id_in(subscribe(wsnd, peer_url(consumer), NULL));
+    publish_numbers(wsnd, "news", 1, 1);
+    await_json(admin_get(wsnd, "/api/resources/%s", id), "state", "failing");
+    if (_i)
+        peer_always(consumer, .status = 400);
+    else
+        ctl_ok(wsnd, "subscriptions", "skip", id);
+    await_json(admin_get(wsnd, "/api/resources/%s", id), "state", "active");
+    ck_assert_str_eq(dead_payloads(wsnd), "1");
+}
+END_TEST
+
 START_TEST(a_pull_point_that_is_read_stays)
 {
     test_daemon *wsnd = daemon_start("abandon.after=2s");
@@ -228,6 +245,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("abandon");
     TCase *tc = test_case(suite, "abandon");
     tcase_add_loop_test(tc, a_neglected_resource_ends_and_others_stay, 0, NEGLECTS);
+    tcase_add_loop_test(tc, an_outage_ends_when_its_last_message_is_skipped_or_rejected, 0, 2);
     tcase_add_test(tc, a_pull_point_that_is_read_stays);
     tcase_add_loop_test(tc, a_clients_resource_ends_at_its_quota_after_a_warning, 0, NEGLECTS);
     tcase_add_test(tc, a_full_standing_subscription_refuses_its_publishers_until_it_drains);
