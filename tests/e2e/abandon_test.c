@@ -40,6 +40,16 @@ static test_daemon *with_standing(test_daemon *wsnd, test_peer *consumer, const 
     return daemon_run(wsnd);
 }
 
+/* Waits until the business realm's counter is above 0, and returns it. */
+static int counted(const test_daemon *wsnd, const char *name)
+{
+    const char *url = test_text("%s/metrics", wsnd->admin_url), *line = NULL;
+    const char *series = test_text("\nwsnd_%s_total{realm=\"business\"} ", name);
+    WAIT_UNTIL((line = strstr(request(url, NULL)->body, series)) && line[strlen(series)] != '0',
+               "a count of %s", name);
+    return (int)g_ascii_strtoll(line + strlen(series), NULL, 10);
+}
+
 START_TEST(a_neglected_resource_ends_and_others_stay)
 {
     test_peer *standing = peer_start(.down = true), *healthy = peer_start();
@@ -53,6 +63,8 @@ START_TEST(a_neglected_resource_ends_and_others_stay)
 
     await_end(address);
     daemon_await_log(wsnd, "abandon.after");
+    ck_assert_int_ge(counted(wsnd, "expired"), 1);
+    ck_assert_int_eq(counted(wsnd, "dead_lettered"), 3);
     ck_assert(resource_exists(idle) && resource_exists(working));
     peer_up(standing);
     assert_payloads(standing, "1 2 3");
@@ -98,6 +110,9 @@ START_TEST(a_clients_resource_ends_at_its_quota_after_a_warning)
         publish(wsnd, "news", padded(n));
     await_end(address);
     daemon_await_log(wsnd, "backlog.max_bytes");
+    ck_assert_int_eq(counted(wsnd, "quota_warnings"), 1);
+    ck_assert_int_eq(counted(wsnd, "quotas_reached"), 1);
+    ck_assert_int_ge(counted(wsnd, "expired"), 1);
     assert_contains(dead_payloads(wsnd), numbers(1, 10));
 }
 END_TEST
@@ -120,6 +135,7 @@ START_TEST(a_full_standing_subscription_refuses_its_publishers_until_it_drains)
     ck_assert_int_ge(accepted, 10);
     assert_retryable(reply);
     assert_fault(reply, NULL, "billing");
+    ck_assert_int_eq(counted(wsnd, "quotas_reached"), 1);
     publish_numbers(wsnd, "other", 0, 0);
     daemon_crash_and_restart(wsnd);
     assert_retryable(call(wsnd->broker, notify_body("news", padded(0))));
@@ -184,6 +200,7 @@ START_TEST(drop_oldest_keeps_the_newest_and_says_so)
     int kept = (int)peer_count(consumer);
     ck_assert(kept >= 7 && kept < 40);
     assert_payloads(consumer, numbers(41 - kept, 40));
+    ck_assert_int_eq(counted(wsnd, "dropped"), 40 - kept);
 }
 END_TEST
 
@@ -233,6 +250,7 @@ START_TEST(idle_ad_hoc_topics_are_evicted)
     publish_numbers(wsnd, "wsnd:passing", 2, 2);
     WAIT_UNTIL(call(wsnd->broker, get_current_body("wsnd:passing"))->status != 200, "an eviction");
     daemon_await_log(wsnd, "topics.max_idle");
+    ck_assert_int_eq(counted(wsnd, "topics_evicted"), 1);
     assert_has(call_ok(wsnd->broker, GET_PROPERTY("wstop:TopicSet")), "not(//wsnd:passing)");
     call_ok(wsnd->broker, get_current_body("t:boiler"));
     publish_numbers(wsnd, "wsnd:passing", 3, 3);
