@@ -25,16 +25,13 @@ static wsn_status check_uri(const char *uri, wsn_error *err)
                     "them, and only parameters that libpq knows");
 }
 
-static void ignore_notice(void *context G_GNUC_UNUSED, const char *message G_GNUC_UNUSED)
-{
-}
-
 /* Plans are made once, perhaps while a table is still empty, so they must always take the index.
  * The server ends the session of a node that stalls while it has the lock. */
 static const char SETTINGS[] =
     "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off;"
     "SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;"
     "SET max_parallel_workers_per_gather = 0; SET statement_timeout = 0;"
+    "SET client_min_messages = warning;"
     "SET default_transaction_isolation = 'read committed';"
     "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 1; SET tcp_keepalives_count = 5;"
     "SELECT set_config('synchronous_commit', 'on', false) "
@@ -67,7 +64,6 @@ wsn_status wsn_postgresql_dial(const char *uri, const char *schema, bool is_pati
     };
     const char *const values[] = { "4", "2", "1", "3", "5000", "read-write", schema, uri, NULL };
     PGconn *conn = PQconnectdbParams(keys, values, 1);
-    PQsetNoticeProcessor(conn, ignore_notice, NULL);
     if (PQstatus(conn) == CONNECTION_OK && set_up_session(conn, schema, is_patient) &&
         PQsetnonblocking(conn, 1) == 0) {
         *out = conn;

@@ -26,7 +26,7 @@ typedef struct {
     size_t unanswered, unanswered_bytes;
     bool awaits_sync; /* a query or commit has been sent, and not read to its end */
     PGresult *row;
-    bool in_transaction, writes;
+    bool in_transaction, writes, was_warned;
     char state[6]; /* the SQLSTATE of the failure, or "" */
 } connection;
 
@@ -89,12 +89,19 @@ static void end_query(connection *c)
     }
 }
 
+static void on_notice(void *context, const PGresult *notice)
+{
+    const char *severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
+    ((connection *)context)->was_warned |= g_strcmp0(severity, "WARNING") == 0;
+}
+
 static bool connect_again(connection *c)
 {
     if (wsn_postgresql_dial(c->uri, c->schema, c->is_patient, &c->conn, &c->base.error) != WSN_OK) {
         c->base.failed = true;
         return false;
     }
+    PQsetNoticeReceiver(c->conn, on_notice, c);
     skip_results(c);
     return !c->base.failed && check(c, PQenterPipelineMode(c->conn));
 }
@@ -221,9 +228,13 @@ static void commit(wsn_db *db)
     end_query(c);
     if (!c->in_transaction || db->failed)
         return;
-    c->in_transaction = false;
+    c->in_transaction = c->was_warned = false;
     SQL_QUERY(db, "COMMIT");
     end_query(c);
+
+    /* A commit whose wait for the standby is cancelled succeeds, with only a warning. */
+    if (c->was_warned && c->writes)
+        fail(c, "it warned about a commit, which a standby may lack; see its log");
 
     /* Unless the server said no, and was still in a state to know. */
     db->is_in_doubt = db->failed && c->writes &&

@@ -1,6 +1,8 @@
 /* Three daemons on one PostgreSQL. */
 #include <jansson.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 #include "e2e/requests.h"
@@ -217,6 +219,44 @@ static void restart_node(test_load *load G_GNUC_UNUSED, size_t node)
     daemon_restart(nodes[node]);
 }
 
+static void require_standby(const char *name)
+{
+    g_free(test_postgresql_query(
+        database, test_text("ALTER SYSTEM SET synchronous_standby_names = '%s'", name)));
+    g_free(test_postgresql_query(database, "SELECT pg_reload_conf()"));
+}
+
+static bool cancel_waits_for_standby(void)
+{
+    g_autofree char *cancelled = test_postgresql_query(
+        database,
+        "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
+    return *cancelled;
+}
+
+static void *publish_once(void *status)
+{
+    *(atomic_int *)status = call(nodes[0]->broker, notify_body("news", "<t:n>1</t:n>"))->status;
+    return NULL;
+}
+
+START_TEST(a_commit_that_no_standby_has_is_not_acknowledged)
+{
+    prepare_nodes();
+    daemon_run(nodes[0]);
+    require_standby("absent");
+    WAIT_UNTIL(cancel_waits_for_standby(), "a commit to wait for the standby");
+    atomic_int status = 0;
+    pthread_t publisher;
+    pthread_create(&publisher, NULL, publish_once, &status);
+    WAIT_UNTIL((cancel_waits_for_standby(), status), "an answer");
+    pthread_join(publisher, NULL);
+    require_standby("");
+    ck_assert_int_eq(status, 503);
+    publish_patiently(nodes[0], "news", "<t:n>2</t:n>");
+}
+END_TEST
+
 static void crash_database(test_load *load, size_t node G_GNUC_UNUSED)
 {
     test_postgresql_stop(database, true);
@@ -304,6 +344,7 @@ Suite *test_suite(void)
     tcase_add_test(tc, any_node_takes_any_request);
     tcase_add_test(tc, a_pull_point_is_read_at_any_node);
     tcase_add_test(tc, topics_and_jobs_are_shared);
+    tcase_add_test(tc, a_commit_that_no_standby_has_is_not_acknowledged);
     tcase_add_test(tc, a_standing_subscription_has_one_owner);
     tcase_add_test(tc, one_host_with_many_subscriptions_is_split);
     tcase_add_test(tc, a_drain_repeats_only_what_stays_unanswered);
