@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/names.h"
 #include "engine/topics.h"
 
 enum {
@@ -15,12 +16,25 @@ wsn_status wsn_intake_topic(const wsn_profile *profile, const wsn_expression *ex
     return wsn_topic_parse(expression, profile->topics, out, err);
 }
 
+static bool is_brokers_own(const wsn_topic *topic)
+{
+    static const char NOTICES[] = "{" WSN_NS_WSND "}registration";
+    const char *key = wsn_topic_key(topic);
+    return g_str_has_prefix(key, "{urn:wsnd:events}") ||
+           (g_str_has_prefix(key, NOTICES) && strchr("/", key[strlen(NOTICES)]));
+}
+
 wsn_status wsn_intake_admit(const wsn_profile *profile, const wsn_topic *topic,
                             const wsn_notification *notification, wsn_error *err)
 {
     /* The broker's own events need no operator to declare them. */
     if (!topic || notification->is_event)
         return WSN_OK;
+    /* Another broker may pass on its own, and their hops tell a consumer that they are not ours. */
+    if (is_brokers_own(topic) && !(notification->hops && *notification->hops))
+        return wsn_fail(err, WSN_TOPIC_NOT_SUPPORTED,
+                        "only a broker publishes on %.200s; use a topic in a namespace of your own",
+                        wsn_topic_key(topic));
     WSN_TRY(wsn_topic_set_admit(profile->topics, topic, err));
     if (!profile->settings.validate || !wsn_topic_set_constrains(profile->topics, topic))
         return WSN_OK;
