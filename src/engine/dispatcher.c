@@ -38,7 +38,7 @@ wsn_dispatcher *wsn_dispatcher_new(wsn_realm *realm, wsn_loop *loop)
     *dispatcher = (wsn_dispatcher){
         .realm = realm,
         .loop = loop,
-        .pace = wsn_pace_new(loop),
+        .pace = wsn_pace_new(loop, &realm->log),
         .profile = wsn_realm_ref_profile(realm),
         .queues = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)wsn_queue_close),
         .pulls = g_hash_table_new(NULL, NULL),

@@ -1,8 +1,7 @@
 #include "engine/pace.h"
 
-#include <stdatomic.h>
-
-#include "base/clock.h"
+#include "base/log.h"
+#include "base/log_pace.h"
 
 enum {
     TICK_MS = 25,
@@ -22,6 +21,8 @@ typedef struct {
 
 struct wsn_pace {
     wsn_loop *loop;
+    const wsn_log *log;
+    wsn_log_pace warnings;
     atomic_bool is_holding;
 
     bool is_stopped;
@@ -39,10 +40,11 @@ bool wsn_pace_is_overload(const wsn_pace_load *load)
            load->late_deliveries * MAX_CPU_PER_LATE_DELIVERY_US >= load->running_us;
 }
 
-wsn_pace *wsn_pace_new(wsn_loop *loop)
+wsn_pace *wsn_pace_new(wsn_loop *loop, const wsn_log *log)
 {
     wsn_pace *pace = g_new0(wsn_pace, 1);
     pace->loop = loop;
+    pace->log = log;
     return pace;
 }
 
@@ -99,7 +101,12 @@ static void on_tick(void *context)
     smooth(&load->ready_us, now.ready_us - pace->last.ready_us);
     smooth(&load->late_deliveries, now.late_deliveries - pace->last.late_deliveries);
     pace->last = now;
+    bool was_holding = pace->is_holding;
     pace->is_holding = wsn_pace_is_overload(load);
+    if (pace->is_holding && !was_holding)
+        wsn_log_write(pace->log, wsn_log_pace_level(&pace->warnings),
+                      "deliveries need more CPU than there is, so publishers are answered late; "
+                      "raise delivery.batch, or add cores or nodes");
     release(pace, pace->is_holding ? wsn_steady_ms() : INT64_MAX);
     wsn_timer_start(pace->tick, TICK_MS);
 }

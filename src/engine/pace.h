@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/done.h"
+#include "base/log.h"
 
 typedef struct wsn_pace wsn_pace;
 
@@ -18,7 +19,7 @@ typedef struct {
 /* Whether late queues are waiting for the loop, rather than for their consumers. */
 bool wsn_pace_is_overload(const wsn_pace_load *load);
 
-wsn_pace *wsn_pace_new(wsn_loop *loop);
+wsn_pace *wsn_pace_new(wsn_loop *loop, const wsn_log *log); /* borrows both */
 void wsn_pace_free(wsn_pace *pace); /* once it is stopped, and the loop has run what was posted */
 
 /* On the loop: a healthy queue that is falling behind has made a delivery. */

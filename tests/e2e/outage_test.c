@@ -1,4 +1,6 @@
 /* Consumers that fail, reject, hang or misbehave. */
+#include <signal.h>
+
 #include "e2e/requests.h"
 #include "support/dead_letters.h"
 
@@ -222,6 +224,40 @@ START_TEST(hanging_consumers_starve_nobody)
 }
 END_TEST
 
+START_TEST(consumers_that_lag_by_themselves_hold_up_no_publisher)
+{
+    test_daemon *wsnd = daemon_start(QUICK_RETRIES, "log.level=debug");
+    test_peer *slow = peer_start();
+    peer_always(slow, .delay_ms = 50);
+    subscribe(wsnd, peer_url(slow), NULL);
+    subscribe(wsnd, peer_url(peer_start(.down = true)), NULL);
+    call_ok(subscribe(wsnd, peer_url(peer_start()), NULL), PAUSE);
+    const char *hundred = test_text("<wsnt:Notify>%s</wsnt:Notify>",
+                                    test_repeat(notification("news", "<t:n/>"), 100));
+    for (size_t round = 0; round < 10; round++) {
+        assert_status(call(wsnd->broker, hundred), 202);
+        peer_request(slow, 2 * round);
+    }
+    assert_lacks(daemon_log(wsnd), "answered late");
+}
+END_TEST
+
+START_TEST(a_renewal_or_a_reload_keeps_the_connection)
+{
+    test_daemon *wsnd = daemon_start();
+    test_peer *consumer = peer_start();
+    const char *subscription = subscribe(wsnd, peer_url(consumer), NULL);
+    publish_numbers(wsnd, "news", 1, 1);
+    call_ok(subscription, RENEW("PT1H"));
+    publish_numbers(wsnd, "news", 2, 2);
+    daemon_signal(wsnd, SIGHUP);
+    daemon_await_log(wsnd, "reloaded");
+    publish_numbers(wsnd, "news", 3, 3);
+    assert_payloads(consumer, "1 2 3");
+    ck_assert_uint_eq(peer_connections(consumer), 1);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("outage");
@@ -237,5 +273,7 @@ Suite *test_suite(void)
                         2 * G_N_ELEMENTS(rejections));
     tcase_add_test(tc, three_rejections_in_a_row_hold_the_queue);
     tcase_add_test(tc, hanging_consumers_starve_nobody);
+    tcase_add_test(tc, consumers_that_lag_by_themselves_hold_up_no_publisher);
+    tcase_add_test(tc, a_renewal_or_a_reload_keeps_the_connection);
     return suite;
 }

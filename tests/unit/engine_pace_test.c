@@ -52,7 +52,7 @@ START_TEST(a_held_publisher_is_let_go)
     wsn_waiter waiter;
     wsn_done done = wsn_waiter_done(&waiter);
     ck_assert(wsn_loop_open(0, &loop, NULL) == WSN_OK);
-    pace = wsn_pace_new(loop);
+    pace = wsn_pace_new(loop, &(wsn_log){ 0 });
     ck_assert(!wsn_pace_hold(pace, done));
 
     is_swamped = true;
