@@ -160,31 +160,38 @@ static wsn_status refuse_for_quota(const wsn_resource *subscription, wsn_error *
                     wsn_id_format(&subscription->id).text);
 }
 
+/* NULL if the subscription is gone, or may not see the topic. */
+static const wsn_resource *find_entitled_locked(const publication *job, wsn_key key,
+                                                const wsn_topic *topic)
+{
+    const wsn_listing *listing = wsn_catalogue_peek(job->realm->catalogue, key);
+    return listing && wsn_realm_allows(job->realm, job->profile, &listing->resource->owner,
+                                       WSN_MAY_SUBSCRIBE, topic)
+               ? listing->resource
+               : NULL;
+}
+
 /* Leaves out the recipients that may not see the topic. */
 static wsn_status screen(const publication *job, routing *item, wsn_error *err)
 {
-    wsn_catalogue *catalogue = job->realm->catalogue;
     GArray *recipients = item->route.recipients;
     guint kept = 0;
-    WSN_READ_LOCK(wsn_catalogue_lock(catalogue));
+    WSN_READ_LOCK(wsn_catalogue_lock(job->realm->catalogue));
     for (guint i = 0; i < recipients->len; i++) {
         wsn_key key = g_array_index(recipients, wsn_key, i);
-        const wsn_listing *listing = wsn_catalogue_peek(catalogue, key);
-        if (!listing || !wsn_realm_allows(job->realm, job->profile, &listing->resource->owner,
-                                          WSN_MAY_SUBSCRIBE, item->topic))
+        const wsn_resource *subscription = find_entitled_locked(job, key, item->topic);
+        if (!subscription)
             continue;
-        if (listing->resource->is_full)
-            return refuse_for_quota(listing->resource, err);
+        if (subscription->is_full)
+            return refuse_for_quota(subscription, err);
         g_array_index(recipients, wsn_key, kept++) = key;
     }
     g_array_set_size(recipients, kept);
 
     GArray *casualties = item->route.casualties;
     for (guint i = casualties ? casualties->len : 0; i-- > 0;) {
-        const wsn_listing *listing =
-            wsn_catalogue_peek(catalogue, g_array_index(casualties, wsn_casualty, i).queue);
-        if (!listing || !wsn_realm_allows(job->realm, job->profile, &listing->resource->owner,
-                                          WSN_MAY_SUBSCRIBE, item->topic))
+        if (!find_entitled_locked(job, g_array_index(casualties, wsn_casualty, i).queue,
+                                  item->topic))
             g_array_remove_index_fast(casualties, i);
     }
     return WSN_OK;

@@ -64,7 +64,6 @@ void wsn_realm_begin_work(wsn_realm *realm);
 void wsn_realm_end_work(wsn_realm *realm);
 
 /* rights.c */
-bool wsn_realm_restricts(const wsn_realm *realm, const wsn_principal *who);
 bool wsn_realm_allows(const wsn_realm *realm, const wsn_profile *profile, const wsn_principal *who,
                       wsn_right right, const wsn_topic *topic);
 wsn_status wsn_realm_require(const wsn_realm *realm, const wsn_profile *profile,

@@ -1,6 +1,6 @@
 #include "engine/realm_private.h"
 
-bool wsn_realm_restricts(const wsn_realm *realm, const wsn_principal *who)
+static bool is_restricted(const wsn_realm *realm, const wsn_principal *who)
 {
     return realm->guard.allows && who->trust != WSN_TRUST_OPERATOR;
 }
@@ -8,15 +8,14 @@ bool wsn_realm_restricts(const wsn_realm *realm, const wsn_principal *who)
 bool wsn_realm_allows(const wsn_realm *realm, const wsn_profile *profile, const wsn_principal *who,
                       wsn_right right, const wsn_topic *topic)
 {
-    return !wsn_realm_restricts(realm, who) ||
-           realm->guard.allows(realm->guard.context, who, right, realm->name, profile->topics,
-                               topic);
+    return !is_restricted(realm, who) || realm->guard.allows(realm->guard.context, who, right,
+                                                             realm->name, profile->topics, topic);
 }
 
 bool wsn_realm_still_allows(const wsn_realm *realm, const wsn_profile *profile,
                             const wsn_resource *resource, const wsn_message *message)
 {
-    if (!wsn_realm_restricts(realm, &resource->owner))
+    if (!is_restricted(realm, &resource->owner))
         return true;
     /* Most owners may have everything, which spares finding the topic. */
     if (wsn_realm_allows(realm, profile, &resource->owner, WSN_MAY_SUBSCRIBE, NULL))
@@ -57,7 +56,7 @@ wsn_status wsn_realm_require_some(const wsn_realm *realm, const wsn_profile *pro
 {
     if (pattern && wsn_pattern_topic(pattern))
         return wsn_realm_require(realm, profile, who, right, wsn_pattern_topic(pattern), err);
-    if (!wsn_realm_restricts(realm, who) ||
+    if (!is_restricted(realm, who) ||
         realm->guard.allows_some(realm->guard.context, who, right, realm->name, pattern))
         return WSN_OK;
     return refuse(who, right, pattern ? "any of these topics" : "any topic", err);
