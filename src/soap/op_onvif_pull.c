@@ -161,8 +161,10 @@ static void answer_pull(wsn_request *request, void *result)
         wsn_envelope_append_message(messages, page->entries[i].message, &cause);
     wsn_time_text now = wsn_time_format(now_ms);
     wsn_time_text end = wsn_time_format(ends_ms ? ends_ms : now_ms + DEFAULT_LEASE_MS);
-    WSN_REPLY(request, tev__PullMessagesResponse, .CurrentTime.content = now.text,
-              .TerminationTime.content = end.text, .__any = messages->str);
+    wsn_request_reply_page(
+        request, page,
+        (wsn_outgoing){ WSN_BODY(tev__PullMessagesResponse, .CurrentTime.content = now.text,
+                                 .TerminationTime.content = end.text, .__any = messages->str) });
 }
 
 static const wsn_operation pull_messages = {

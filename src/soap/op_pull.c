@@ -2,7 +2,6 @@
 #include "engine/manage.h"
 #include "engine/pull.h"
 #include "soap/envelope.h"
-#include "soap/envelope_trail.h"
 #include "soap/request.h"
 
 static wsn_status start_create(wsn_request *request, const void *input, wsn_error *err)
@@ -86,20 +85,12 @@ static void append_message(GString *out, const wsn_request *request, const wsn_m
 static void answer_get(wsn_request *request, void *result)
 {
     g_autoptr(wsn_page) page = result;
-    wsn_id_text broker = wsn_id_format(wsn_store_id(wsn_realm_store(request->mount->realm)));
     g_autoptr(GString) messages = g_string_new(NULL);
-    g_autoptr(GString) trail = g_string_new(WSN_TRAIL_START);
-    for (size_t i = 0; i < page->count; i++) {
-        const wsn_entry *entry = &page->entries[i];
-        append_message(messages, request, entry->message);
-        wsn_trail_append(trail, entry->message, broker.text, entry->position);
-    }
-    g_string_append(trail, WSN_TRAIL_END);
-
-    wsn_request_reply(request, (wsn_outgoing){
-                                   .header = page->count ? trail->str : NULL,
-                                   WSN_BODY(wsnt__GetMessagesResponse, .__any = messages->str),
-                               });
+    for (size_t i = 0; i < page->count; i++)
+        append_message(messages, request, page->entries[i].message);
+    wsn_request_reply_page(
+        request, page,
+        (wsn_outgoing){ WSN_BODY(wsnt__GetMessagesResponse, .__any = messages->str) });
 }
 
 static const wsn_operation get_messages = {

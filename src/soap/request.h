@@ -113,6 +113,10 @@ enum {
 
 /* Sends the body of `reply`. Its `header` is added to the addressing blocks. */
 void wsn_request_reply(wsn_request *request, wsn_outgoing reply);
+
+/* The same, with the Trail header for the messages of `page`. */
+void wsn_request_reply_page(wsn_request *request, const wsn_page *page, wsn_outgoing reply);
+
 void wsn_request_reply_empty(wsn_request *request);
 void wsn_request_fail(wsn_request *request, const wsn_error *err);
 

@@ -2,6 +2,7 @@
 #include "soap/request.h"
 
 #include "soap/envelope.h"
+#include "soap/envelope_trail.h"
 
 #define STANDARD_ACTIONS "http://docs.oasis-open.org/"
 
@@ -68,6 +69,17 @@ void wsn_request_reply(wsn_request *request, wsn_outgoing reply)
     g_autoptr(GString) envelope = g_string_sized_new(1024);
     wsn_codec_write(envelope, &reply);
     send_envelope(request, 200, NULL, envelope);
+}
+
+void wsn_request_reply_page(wsn_request *request, const wsn_page *page, wsn_outgoing reply)
+{
+    wsn_id_text broker = wsn_id_format(wsn_store_id(wsn_realm_store(request->mount->realm)));
+    g_autoptr(GString) trail = g_string_new(WSN_TRAIL_START);
+    for (size_t i = 0; i < page->count; i++)
+        wsn_trail_append(trail, page->entries[i].message, broker.text, page->entries[i].position);
+    g_string_append(trail, WSN_TRAIL_END);
+    reply.header = page->count ? trail->str : NULL;
+    wsn_request_reply(request, reply);
 }
 
 void wsn_request_reply_empty(wsn_request *request)

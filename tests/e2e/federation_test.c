@@ -31,6 +31,21 @@ START_TEST(a_subscription_that_points_back_does_not_loop)
 }
 END_TEST
 
+START_TEST(a_broker_that_is_its_own_camera_does_not_loop)
+{
+    test_daemon *wsnd = new_broker();
+    daemon_set(wsnd, "stop.grace=200ms");
+    daemon_write(wsnd, "consumer.cfg", test_text("mirror.camera = %s\n", wsnd->url));
+    test_peer *consumer = listen_at(daemon_run(wsnd));
+    daemon_await_log(wsnd, "subscribed at");
+
+    publish(wsnd, "t:news", "<t:n>1</t:n>");
+    daemon_await_log(wsnd, "stopped a loop");
+    publish(wsnd, "t:news", "<t:n>2</t:n>");
+    assert_payloads(consumer, "1 2");
+}
+END_TEST
+
 /* For each broker, the digits of those that it subscribes at. */
 static const struct {
     const char *why;
@@ -144,6 +159,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("federation");
     TCase *tc = test_case(suite, "federation");
     ADD_TABLE_TEST(tc, a_subscription_that_points_back_does_not_loop, ways_back);
+    tcase_add_test(tc, a_broker_that_is_its_own_camera_does_not_loop);
     ADD_TABLE_TEST(tc, each_subscriber_gets_each_message_once, shapes);
     tcase_add_test(tc, a_message_stops_after_eight_brokers);
     tcase_add_test(tc, a_repeated_delivery_is_recognised_after_a_restart);
