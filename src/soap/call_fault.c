@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "soap/value.h"
 
 enum {
     MAX_QUOTED_BYTES = 400
@@ -17,16 +18,8 @@ static const char *const security_words[] = {
 
 wsn_status wsn_response_parse(const wsn_http_response *response, xmlDoc **out, wsn_error *err)
 {
-    g_autofree char *type =
-        g_ascii_strdown(response->content_type ? response->content_type : "", -1);
-    char *charset = strstr(type, "charset=");
-    if (charset) {
-        charset += strlen("charset=");
-        charset += *charset == '"';
-        charset[strcspn(charset, "\"; ")] = '\0';
-    }
-    wsn_xml_options options = { .max_depth = 256,
-                                .encoding = charset && *charset ? charset : NULL };
+    g_autofree char *charset = wsn_value_charset(response->content_type);
+    const wsn_xml_options options = { .encoding = charset };
     return wsn_xml_parse(response->body, response->body_bytes, &options, out, err);
 }
 

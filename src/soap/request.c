@@ -70,22 +70,10 @@ static void go_on_as(void *context, const wsn_error *err, void *identity)
     go_on(request, err, NULL);
 }
 
-/* The caller frees. */
-static char *charset_of(const char *content_type)
-{
-    const char *at = content_type ? strcasestr(content_type, "charset=") : NULL;
-    if (!at)
-        return NULL;
-    at += strlen("charset=");
-    at += strspn(at, " \"'");
-    size_t length = strcspn(at, " \t\"';,");
-    return length ? g_strndup(at, length) : NULL;
-}
-
 static wsn_status parse(wsn_request *request, xmlDoc **document, wsn_error *err)
 {
     const wsn_exchange *exchange = request->exchange;
-    g_autofree char *charset = charset_of(exchange->header(exchange, "Content-Type"));
+    g_autofree char *charset = wsn_value_charset(exchange->header(exchange, "Content-Type"));
     wsn_xml_options options = { .max_depth = request->endpoint->max_depth, .encoding = charset };
     wsn_status status =
         wsn_xml_parse(exchange->body, exchange->body_bytes, &options, document, err);

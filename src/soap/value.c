@@ -34,6 +34,17 @@ bool wsn_value_has_text(const xmlNode *element)
     return false;
 }
 
+char *wsn_value_charset(const char *content_type)
+{
+    const char *at = content_type ? strcasestr(content_type, "charset=") : NULL;
+    if (!at)
+        return NULL;
+    at += strlen("charset=");
+    at += strspn(at, " \"'");
+    size_t length = strcspn(at, " \t\"';,");
+    return length ? g_strndup(at, length) : NULL;
+}
+
 bool wsn_value_is_true(const char *text)
 {
     return text && (g_ascii_strcasecmp(text, "true") == 0 || g_str_equal(text, "1"));

@@ -47,3 +47,6 @@ wsn_status wsn_value_peer(const xmlNode *element, wsn_reference *out, wsn_error 
 void wsn_value_append_reference(GString *out, const wsn_reference *reference);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(wsn_reference, wsn_reference_clear)
+
+/* The charset that a Content-Type names, or NULL. Accepts NULL. The caller frees. */
+char *wsn_value_charset(const char *content_type);

@@ -59,6 +59,26 @@ START_TEST(a_message_arrives_with_its_topic_and_id)
 }
 END_TEST
 
+START_TEST(a_message_near_the_depth_limit_arrives)
+{
+    wsn_options options;
+    const char *location = new_location(forms[_i], &options);
+    wsn_broker *broker = open_broker(location, &options);
+    test_inbox *inbox = inbox_new();
+    take(broker, inbox);
+
+    /* Sent bare, it gains an envelope only on its way out. */
+    const char *xml = test_text("%s1%s", test_repeat("<n>", 255), test_repeat("</n>", 255));
+    wsn_error err;
+    if (forms[_i] == EMBEDDED)
+        assert_ok(wsn_publish(broker, "a", xml, strlen(xml), NULL, &err));
+    else
+        assert_status(request(test_text("%s/wsn/topics/a", location), xml), 202);
+    WAIT_UNTIL(inbox->calls == 1, "the message");
+    wsn_close(broker);
+}
+END_TEST
+
 static bool is_not_two(void *context G_GNUC_UNUSED, const wsn_delivery *delivery)
 {
     return !strstr(delivery->xml, ">2<");
@@ -428,6 +448,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("library contract");
     TCase *tc = test_case(suite, "each form");
     ADD_TABLE_TEST(tc, a_message_arrives_with_its_topic_and_id, forms);
+    ADD_TABLE_TEST(tc, a_message_near_the_depth_limit_arrives, forms);
     ADD_TABLE_TEST(tc, subtopics_xpath_and_predicates_select, forms);
     ADD_TABLE_TEST(tc, a_failing_callback_is_retried_in_order_without_repeats, forms);
     ADD_TABLE_TEST(tc, callbacks_that_block_or_publish_harm_nobody, forms);
