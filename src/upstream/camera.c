@@ -125,6 +125,12 @@ static void on_held(wsn_line *line, const wsn_reference *subscription)
         wsn_poller_aim(self->poller, subscription);
 }
 
+static bool finish(wsn_line *line)
+{
+    const camera *self = camera_of(line);
+    return !self->poller || wsn_poller_finish(self->poller);
+}
+
 static void close_camera(wsn_line *line)
 {
     camera *self = line->state;
@@ -135,4 +141,4 @@ static void close_camera(wsn_line *line)
     g_free(self);
 }
 
-const wsn_collector wsn_camera_collector = { subscribe, on_held, close_camera };
+const wsn_collector wsn_camera_collector = { subscribe, on_held, finish, close_camera };

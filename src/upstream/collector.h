@@ -21,10 +21,14 @@ typedef struct {
     void *state; /* the collector's own */
 } wsn_line;
 
-/* `subscribe` and `held` are as in wsn_keeper_hooks. `held` and `close` may be NULL. */
+/* `subscribe` and `held` are as in wsn_keeper_hooks. All but `subscribe` may be NULL. */
 typedef struct {
     void (*subscribe)(wsn_line *line, int64_t lease_ms, wsn_answer_fn done, void *context);
     void (*held)(wsn_line *line, const wsn_reference *subscription);
+
+    /* The keeper has ended: takes no more messages, and tells whether those in hand are safe.
+     * If not, it halts the keeper again once they are. */
+    bool (*finish)(wsn_line *line);
 
     /* Frees `state`. The line's calls have been abandoned. */
     void (*close)(wsn_line *line);

@@ -4,7 +4,7 @@
 #include "soap/call_camera.h"
 
 enum {
-    WAIT_MS = 8000, /* many cameras cut a request after ten seconds */
+    WAIT_MS = 4000, /* a stop waits for the pull, for half of stop.grace */
     MIN_WAIT_MS = 1000,
     MAX_COUNT = 100,
 
@@ -31,6 +31,7 @@ struct wsn_poller {
     wsn_camera_pull pull;
     int64_t lease_ms; /* as of the last reply; 0 if unknown */
     int64_t pulled_at_ms, next_warning_ms;
+    bool is_pulling, is_finishing;
     batch *batch;                /* pulled, and not yet durable */
     unsigned failures, refusals; /* in a row */
 };
@@ -149,10 +150,14 @@ static void on_failed(wsn_poller *poller, const wsn_error *err, const wsn_answer
 
 static void on_pulled(void *context, const wsn_error *err, const wsn_answer *answer)
 {
-    if (err)
-        on_failed(context, err, answer);
+    wsn_poller *poller = context;
+    poller->is_pulling = false;
+    if (!err)
+        take(poller, answer);
+    else if (poller->is_finishing)
+        carry_on(poller, 0);
     else
-        take(context, answer);
+        on_failed(poller, err, answer);
 }
 
 static void pull(wsn_poller *poller)
@@ -163,6 +168,7 @@ static void pull(wsn_poller *poller)
         request.wait_ms = CLAMP(poller->lease_ms / 2, MIN_WAIT_MS, request.wait_ms);
 
     poller->pulled_at_ms = wsn_steady_ms();
+    poller->is_pulling = true;
     wsn_call_pull_messages(
         (wsn_call){ poller->line->caller, &poller->subscription, on_pulled, poller }, request);
 }
@@ -172,6 +178,8 @@ static void step(void *context)
     wsn_poller *poller = context;
     if (poller->batch && !poller->batch->is_with_store)
         publish(poller->batch);
+    else if (!poller->batch && poller->is_finishing)
+        wsn_keeper_halt(poller->line->keeper);
     else if (!poller->batch && poller->subscription.address)
         pull(poller);
 }
@@ -203,9 +211,16 @@ void wsn_poller_free(wsn_poller *poller)
 void wsn_poller_aim(wsn_poller *poller, const wsn_reference *subscription)
 {
     wsn_caller_cancel(poller->line->caller, poller);
+    poller->is_pulling = false;
     wsn_reference_clear(&poller->subscription);
     poller->subscription = subscription ? wsn_reference_copy(subscription) : (wsn_reference){ 0 };
     poller->pull = (wsn_camera_pull){ WAIT_MS, MAX_COUNT };
     poller->lease_ms = MIN_WAIT_MS; /* until the first reply tells */
     carry_on(poller, 0);
+}
+
+bool wsn_poller_finish(wsn_poller *poller)
+{
+    poller->is_finishing = true;
+    return !poller->is_pulling && !poller->batch;
 }

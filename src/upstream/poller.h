@@ -12,3 +12,7 @@ void wsn_poller_free(wsn_poller *poller); /* accepts NULL */
 
 /* Pulls from `subscription` from now on; or, if NULL, from none. */
 void wsn_poller_aim(wsn_poller *poller, const wsn_reference *subscription);
+
+/* As `finish` in wsn_collector. A camera may hand its next messages to a pull that we have hung up
+ * on, so the last one is waited for, and stored. */
+bool wsn_poller_finish(wsn_poller *poller);

@@ -87,6 +87,8 @@ static void review_soon(void *context)
 static void on_ended(void *context, const wsn_error *err)
 {
     strand *self = context;
+    if (self->collector->finish && !self->collector->finish(&self->line))
+        return;
     if (err)
         say(self, WSN_LOG_WARNING, "could not unsubscribe at", err->text);
     review_soon(self->source);

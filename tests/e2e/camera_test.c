@@ -4,7 +4,7 @@
 #include "support/camera.h"
 #include "support/harness.h"
 
-#define QUICK "delivery.retry_min=10ms", "delivery.retry_max=50ms"
+#define QUICK "delivery.retry_min=10ms", "delivery.retry_max=50ms", "stop.grace=200ms"
 #define MOTION "tns1:VideoSource/MotionAlarm"
 #define PUSH "door.collect = push\n"
 #define YEAR_S (365 * 86400LL)
@@ -287,6 +287,28 @@ START_TEST(a_crash_loses_nothing_that_was_pulled_before_the_next_pull)
 }
 END_TEST
 
+START_TEST(a_stop_waits_for_the_pull_that_the_camera_holds)
+{
+    scripted_camera *camera = start_camera(.misses_hang_up = true);
+    test_peer *consumer = peer_start(.down = true);
+    test_daemon *wsnd = new_collector(camera, consumer, "");
+    daemon_set(wsnd, "stop.grace=1m");
+    daemon_run(wsnd);
+    WAIT_UNTIL(camera_count(camera).is_polled, "a pull");
+
+    wsnd->should_run = false;
+    daemon_signal(wsnd, SIGTERM);
+    test_sleep_ms(300);
+    emit(camera, "1");
+    ck_assert_int_eq(process_wait(wsnd->process), 0);
+
+    peer_up(consumer);
+    daemon_set(wsnd, "stop.grace=200ms");
+    daemon_run(wsnd);
+    assert_payloads(consumer, "1");
+}
+END_TEST
+
 START_TEST(nothing_is_pulled_while_the_broker_cannot_take_it)
 {
     scripted_camera *camera = start_camera();
@@ -385,6 +407,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tc, topics_are_asked_for_in_the_camera_s_dialect_or_chosen_here, 0, 2);
     tcase_add_test(tc, a_content_filter_is_sent_as_an_item_filter);
     tcase_add_test(tc, a_crash_loses_nothing_that_was_pulled_before_the_next_pull);
+    tcase_add_test(tc, a_stop_waits_for_the_pull_that_the_camera_holds);
     tcase_add_test(tc, nothing_is_pulled_while_the_broker_cannot_take_it);
     ADD_TABLE_TEST(tc, a_refused_login_is_reported_and_shows_no_password, refused_logins);
     tcase_add_test(tc, changing_to_push_frees_the_slot_first);

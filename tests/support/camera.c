@@ -33,8 +33,10 @@ typedef struct {
 void camera_hang_up(camera_connection *connection)
 {
     scripted_camera *camera = connection->camera;
-    if (camera->poll == connection)
+    if (camera->poll == connection) {
         camera->poll = NULL;
+        camera->is_poll_unheard = camera->habits.misses_hang_up;
+    }
     camera->connections = g_list_remove(camera->connections, connection);
     bufferevent_free(connection->stream);
     g_free(connection);
@@ -252,7 +254,7 @@ const char *camera_url(const scripted_camera *camera)
 
 static void emit(scripted_camera *camera, void *messages)
 {
-    if (!camera_is_subscribed(camera))
+    if (!camera_is_subscribed(camera) || camera->is_poll_unheard)
         return;
     g_string_append(camera->queue, messages);
     camera->tally.waiting++;

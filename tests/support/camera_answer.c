@@ -379,6 +379,7 @@ static void hold(scripted_camera *camera, camera_connection *poll, int64_t wait_
     if (camera->poll)
         camera_hang_up(camera->poll);
     camera->poll = poll;
+    camera->is_poll_unheard = false;
     camera->poll_wait_s = camera->habits.answers_at_once ? 0 : wait_s;
     int64_t wait_ms = would_cut(camera) ? camera->habits.cuts_at_ms : camera->poll_wait_s * 1000;
     evtimer_add(camera->poll_timer, (&(struct timeval){ wait_ms / 1000, wait_ms % 1000 * 1000 }));

@@ -21,6 +21,7 @@ struct scripted_camera {
     bool owes_greeting;
     GString *queue;
     camera_connection *poll; /* the pull that is held */
+    bool is_poll_unheard;    /* its caller has hung up, unnoticed */
     int64_t poll_wait_s;
     struct event *poll_timer;
 };
