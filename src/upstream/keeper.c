@@ -1,42 +1,16 @@
 #include "upstream/keeper.h"
 
-#include <jansson.h>
-
 #include "base/backoff.h"
 #include "http/address.h"
+#include "upstream/holding.h"
 
 enum {
-    MIN_RENEWAL_MS = 100,
-    CLOCK_GRAIN_MS = 1000,
     TRIES_BEFORE_ROAMING = 3,
     TRIES_TO_UNSUBSCRIBE = 4,
 };
 
 /* What to ask of a producer that refuses the configured lease. 0 leaves it to the producer. */
 static const int64_t shorter_leases_ms[] = { 600000, 60000, 10000, 0 };
-
-typedef enum {
-    FLOWING,
-    PAUSED,
-    UNSURE, /* after our restart, or a Pause or Resume that got no answer */
-} flow;
-
-/* The subscription at the producer. Times are on the steady clock. */
-typedef struct {
-    wsn_reference reference; /* without an address if there is none */
-    char *terms;
-    bool is_stale; /* to be ended, and replaced if one is wanted */
-    flow flow;
-    int64_t renew_at_ms;
-    int64_t replace_at_ms, ends_at_ms; /* 0 if it has no known end */
-    int64_t renewal_ms;                /* the lease that Renew asks for */
-
-    /* Some producers cannot renew, and say so as vaguely as that they have forgotten. So a new
-     * subscription is renewed at once, and if that is refused, the same refusal is never news. */
-    bool is_new;
-    wsn_reason usual_refusal;
-    bool is_announced;
-} holding;
 
 struct wsn_keeper {
     wsn_caller *caller;
@@ -46,7 +20,7 @@ struct wsn_keeper {
     void *context;
     wsn_timer *timer;
 
-    holding held;
+    wsn_holding held;
     int64_t lease_ms; /* that Subscribe asks for */
     bool can_pause, roams;
     bool is_wanted, is_ending, is_halting;
@@ -61,32 +35,12 @@ static void step_after(wsn_keeper *keeper, int64_t delay_ms)
     wsn_timer_start(keeper->timer, delay_ms);
 }
 
-static void load(holding *held, const char *notes)
-{
-    const char *address, *terms, *parameters = NULL;
-    json_t *json = json_loads(notes, 0, NULL);
-
-    if (json && json_unpack(json, "{s:s, s:s, s?s}", "address", &address, "terms", &terms,
-                            "parameters", &parameters) == 0) {
-        held->reference.address = g_strdup(address);
-        held->reference.parameters = g_strdup(parameters);
-        held->terms = g_strdup(terms);
-    }
-    json_decref(json);
-}
-
 static void save(const wsn_keeper *keeper)
 {
-    const holding *held = &keeper->held;
     if (!keeper->hooks->save)
         return;
-
-    json_t *json = json_pack("{s:s, s:s, s:s*}", "address", held->reference.address, "terms",
-                             held->terms, "parameters", held->reference.parameters);
-    char *notes = json ? json_dumps(json, JSON_COMPACT) : NULL;
+    g_autofree char *notes = wsn_holding_notes(&keeper->held);
     keeper->hooks->save(keeper->context, notes);
-    free(notes);
-    json_decref(json);
 }
 
 static void announce(wsn_keeper *keeper, bool is_held)
@@ -98,17 +52,10 @@ static void announce(wsn_keeper *keeper, bool is_held)
         keeper->hooks->held(keeper->context, is_held ? &keeper->held.reference : NULL);
 }
 
-static void clear(holding *held)
-{
-    wsn_reference_clear(&held->reference);
-    g_free(held->terms);
-    *held = (holding){ 0 };
-}
-
 static void forget(wsn_keeper *keeper)
 {
     announce(keeper, false);
-    clear(&keeper->held);
+    wsn_holding_clear(&keeper->held);
     save(keeper);
 }
 
@@ -158,17 +105,9 @@ static bool shorten(int64_t *lease_ms, const wsn_error *err)
     return false;
 }
 
-/* Counts from the request, since the lease may have begun at any time after that. */
 static void take_lease(wsn_keeper *keeper, int64_t lease_ms)
 {
-    holding *held = &keeper->held;
-    int64_t start_ms = keeper->called_at_ms;
-    int64_t check_ms = keeper->timing.check_ms;
-
-    held->renew_at_ms =
-        start_ms + MAX(lease_ms ? MIN(lease_ms / 2, check_ms) : check_ms, MIN_RENEWAL_MS);
-    held->replace_at_ms = lease_ms ? start_ms + MAX(lease_ms - lease_ms / 5, MIN_RENEWAL_MS) : 0;
-    held->ends_at_ms = lease_ms ? wsn_steady_ms() + lease_ms : 0;
+    wsn_holding_set_lease(&keeper->held, keeper->called_at_ms, lease_ms, keeper->timing.check_ms);
 }
 
 static bool has_passed(int64_t time_ms)
@@ -190,7 +129,7 @@ static void on_subscribed(void *context, const wsn_error *err, const wsn_answer 
         return;
     }
 
-    keeper->held = (holding){
+    keeper->held = (wsn_holding){
         .reference = wsn_reference_copy(&answer->reference),
         .terms = g_strdup(keeper->terms),
         .renewal_ms = keeper->lease_ms,
@@ -205,7 +144,7 @@ static void on_subscribed(void *context, const wsn_error *err, const wsn_answer 
 
 static void on_renewal_refused(wsn_keeper *keeper, const wsn_error *err)
 {
-    holding *held = &keeper->held;
+    wsn_holding *held = &keeper->held;
     if (held->is_new)
         held->usual_refusal = err->reason;
     held->is_new = false;
@@ -219,7 +158,7 @@ static void on_renewal_refused(wsn_keeper *keeper, const wsn_error *err)
 static void on_renewed(void *context, const wsn_error *err, const wsn_answer *answer)
 {
     wsn_keeper *keeper = context;
-    holding *held = &keeper->held;
+    wsn_holding *held = &keeper->held;
     keeper->is_calling = false;
 
     if (!err) {
@@ -240,11 +179,11 @@ static void on_renewed(void *context, const wsn_error *err, const wsn_answer *an
     }
 }
 
-static void on_flow_changed(wsn_keeper *keeper, flow asked, const wsn_error *err,
+static void on_flow_changed(wsn_keeper *keeper, wsn_flow asked, const wsn_error *err,
                             const wsn_answer *answer)
 {
     keeper->is_calling = false;
-    keeper->held.flow = err ? UNSURE : asked;
+    keeper->held.flow = err ? WSN_FLOW_UNSURE : asked;
     if (err && !is_refusal(err, answer)) {
         back_off(keeper, err);
         return;
@@ -258,12 +197,12 @@ static void on_flow_changed(wsn_keeper *keeper, flow asked, const wsn_error *err
 
 static void on_paused(void *context, const wsn_error *err, const wsn_answer *answer)
 {
-    on_flow_changed(context, PAUSED, err, answer);
+    on_flow_changed(context, WSN_FLOW_PAUSED, err, answer);
 }
 
 static void on_resumed(void *context, const wsn_error *err, const wsn_answer *answer)
 {
-    on_flow_changed(context, FLOWING, err, answer);
+    on_flow_changed(context, WSN_FLOW_ON, err, answer);
 }
 
 /* A subscription that is left behind takes a slot and sends duplicates, so a new one waits for
@@ -304,7 +243,7 @@ static wsn_call begin(wsn_keeper *keeper, wsn_answer_fn done)
 
 static void tend(wsn_keeper *keeper)
 {
-    holding *held = &keeper->held;
+    wsn_holding *held = &keeper->held;
     int64_t wait_ms = held->renew_at_ms - wsn_steady_ms();
 
     if (keeper->is_ending || held->is_stale || (!keeper->is_wanted && !keeper->can_pause)) {
@@ -313,7 +252,7 @@ static void tend(wsn_keeper *keeper)
         announce(keeper, false);
     } else if (wait_ms <= 0) {
         wsn_call_renew(begin(keeper, on_renewed), held->renewal_ms);
-    } else if (held->flow != (keeper->is_wanted ? FLOWING : PAUSED)) {
+    } else if (held->flow != (keeper->is_wanted ? WSN_FLOW_ON : WSN_FLOW_PAUSED)) {
         wsn_call_set_paused(begin(keeper, keeper->is_wanted ? on_resumed : on_paused),
                             !keeper->is_wanted);
     } else {
@@ -354,9 +293,9 @@ wsn_keeper *wsn_keeper_new(const wsn_keeper_options *options)
     keeper->roams = options->roams;
 
     if (options->notes)
-        load(&keeper->held, options->notes);
+        wsn_holding_load(&keeper->held, options->notes);
     keeper->held.is_stale = g_strcmp0(keeper->held.terms, keeper->terms) != 0;
-    keeper->held.flow = options->pauses ? UNSURE : FLOWING;
+    keeper->held.flow = options->pauses ? WSN_FLOW_UNSURE : WSN_FLOW_ON;
     return keeper;
 }
 
@@ -365,7 +304,7 @@ void wsn_keeper_free(wsn_keeper *keeper)
     if (!keeper)
         return;
     wsn_timer_free(keeper->timer);
-    clear(&keeper->held);
+    wsn_holding_clear(&keeper->held);
     g_free(keeper->producer);
     g_free(keeper->terms);
     g_free(keeper);
@@ -387,12 +326,7 @@ void wsn_keeper_check(wsn_keeper *keeper)
 
 void wsn_keeper_extend(wsn_keeper *keeper, int64_t lease_ms)
 {
-    holding *held = &keeper->held;
-    int64_t now_ms = wsn_steady_ms();
-    if (held->ends_at_ms == 0 || now_ms + lease_ms <= held->ends_at_ms + CLOCK_GRAIN_MS)
-        return;
-    held->replace_at_ms = now_ms + lease_ms - lease_ms / 5;
-    held->ends_at_ms = now_ms + lease_ms;
+    wsn_holding_extend(&keeper->held, lease_ms);
 }
 
 void wsn_keeper_lost(wsn_keeper *keeper)
