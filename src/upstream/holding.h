@@ -13,7 +13,8 @@ typedef enum {
 typedef struct {
     wsn_reference reference; /* without an address if there is none */
     char *terms;
-    bool is_stale; /* to be ended, and replaced if one is wanted */
+    bool is_stale;        /* to be ended, and replaced if one is wanted */
+    bool needs_successor; /* it still works, but is running out and cannot be renewed */
     wsn_flow flow;
     int64_t renew_at_ms;
     int64_t replace_at_ms, ends_at_ms; /* 0 if it has no known end */

@@ -21,8 +21,9 @@ struct wsn_keeper {
     wsn_timer *timer;
 
     wsn_holding held;
-    int64_t lease_ms; /* that Subscribe asks for */
-    bool can_pause, roams;
+    wsn_reference replaced; /* the one before, while it has yet to be ended */
+    int64_t lease_ms;       /* that Subscribe asks for */
+    bool can_pause, roams, has_few_slots;
     bool is_wanted, is_ending, is_halting;
 
     bool is_calling;
@@ -115,11 +116,26 @@ static bool has_passed(int64_t time_ms)
     return time_ms != 0 && wsn_steady_ms() >= time_ms;
 }
 
+/* A producer may answer a repeated Subscribe with the subscription that it has. */
+static void hand_over(wsn_keeper *keeper, const wsn_reference *successor)
+{
+    const wsn_reference *old = &keeper->held.reference;
+    if (old->address && (!g_str_equal(old->address, successor->address) ||
+                         g_strcmp0(old->parameters, successor->parameters) != 0))
+        keeper->replaced = wsn_reference_copy(old);
+    wsn_holding_clear(&keeper->held);
+}
+
 static void on_subscribed(void *context, const wsn_error *err, const wsn_answer *answer)
 {
     wsn_keeper *keeper = context;
     keeper->is_calling = false;
     if (err && shorten(&keeper->lease_ms, err)) {
+        step_after(keeper, 0);
+        return;
+    }
+    if (err && keeper->held.needs_successor) {
+        keeper->held.is_stale = true; /* it may have the only slot */
         step_after(keeper, 0);
         return;
     }
@@ -129,6 +145,7 @@ static void on_subscribed(void *context, const wsn_error *err, const wsn_answer 
         return;
     }
 
+    hand_over(keeper, &answer->reference);
     keeper->held = (wsn_holding){
         .reference = wsn_reference_copy(&answer->reference),
         .terms = g_strdup(keeper->terms),
@@ -148,7 +165,9 @@ static void on_renewal_refused(wsn_keeper *keeper, const wsn_error *err)
     if (held->is_new)
         held->usual_refusal = err->reason;
     held->is_new = false;
-    held->is_stale |= err->reason != held->usual_refusal || has_passed(held->replace_at_ms);
+    held->needs_successor = has_passed(held->replace_at_ms);
+    held->is_stale |= err->reason != held->usual_refusal ||
+                      (held->needs_successor && (keeper->has_few_slots || !keeper->is_wanted));
     held->renew_at_ms = wsn_steady_ms() + keeper->timing.check_ms;
     if (held->replace_at_ms != 0)
         held->renew_at_ms = MIN(held->renew_at_ms, held->replace_at_ms);
@@ -241,6 +260,33 @@ static wsn_call begin(wsn_keeper *keeper, wsn_answer_fn done)
     return (wsn_call){ keeper->caller, &keeper->held.reference, done, keeper };
 }
 
+static void subscribe(wsn_keeper *keeper)
+{
+    begin(keeper, on_subscribed);
+    keeper->hooks->subscribe(keeper->context, keeper->lease_ms, on_subscribed, keeper);
+}
+
+/* If this fails, messages come twice until the old lease runs out. */
+static void on_replaced_ended(void *context, const wsn_error *err, const wsn_answer *answer)
+{
+    wsn_keeper *keeper = context;
+    keeper->is_calling = false;
+    if (err && !is_refusal(err, answer) && keeper->failures + 1 < TRIES_TO_UNSUBSCRIBE) {
+        back_off(keeper, err);
+        return;
+    }
+    wsn_reference_clear(&keeper->replaced);
+    keeper->replaced = (wsn_reference){ 0 };
+    step_after(keeper, 0);
+}
+
+static void end_replaced(wsn_keeper *keeper)
+{
+    wsn_call call = begin(keeper, on_replaced_ended);
+    call.to = &keeper->replaced;
+    wsn_call_unsubscribe(call);
+}
+
 static void tend(wsn_keeper *keeper)
 {
     wsn_holding *held = &keeper->held;
@@ -250,6 +296,8 @@ static void tend(wsn_keeper *keeper)
         held->is_stale = true;
         wsn_call_unsubscribe(begin(keeper, on_unsubscribed));
         announce(keeper, false);
+    } else if (held->needs_successor) {
+        subscribe(keeper);
     } else if (wait_ms <= 0) {
         wsn_call_renew(begin(keeper, on_renewed), held->renewal_ms);
     } else if (held->flow != (keeper->is_wanted ? WSN_FLOW_ON : WSN_FLOW_PAUSED)) {
@@ -268,14 +316,14 @@ static void step(void *context)
 
     if (keeper->is_calling)
         return;
-    if (keeper->is_ending ? !is_held : keeper->is_halting) {
+    if (keeper->replaced.address)
+        end_replaced(keeper);
+    else if (keeper->is_ending ? !is_held : keeper->is_halting)
         keeper->hooks->ended(keeper->context, NULL);
-    } else if (is_held) {
+    else if (is_held)
         tend(keeper);
-    } else if (keeper->is_wanted) {
-        begin(keeper, on_subscribed);
-        keeper->hooks->subscribe(keeper->context, keeper->lease_ms, on_subscribed, keeper);
-    }
+    else if (keeper->is_wanted)
+        subscribe(keeper);
 }
 
 wsn_keeper *wsn_keeper_new(const wsn_keeper_options *options)
@@ -291,6 +339,7 @@ wsn_keeper *wsn_keeper_new(const wsn_keeper_options *options)
     keeper->lease_ms = keeper->held.renewal_ms = options->timing.lease_ms;
     keeper->can_pause = options->pauses;
     keeper->roams = options->roams;
+    keeper->has_few_slots = options->has_few_slots;
 
     if (options->notes)
         wsn_holding_load(&keeper->held, options->notes);
@@ -305,6 +354,7 @@ void wsn_keeper_free(wsn_keeper *keeper)
         return;
     wsn_timer_free(keeper->timer);
     wsn_holding_clear(&keeper->held);
+    wsn_reference_clear(&keeper->replaced);
     g_free(keeper->producer);
     g_free(keeper->terms);
     g_free(keeper);

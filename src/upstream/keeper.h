@@ -45,6 +45,9 @@ typedef struct {
     bool pauses; /* when not wanted, it tries pausing before it unsubscribes */
     bool roams;  /* `subscribe` may find another producer, so it does not wait for a silent one */
 
+    /* A subscription that cannot be renewed is ended before the next is made, and not after. */
+    bool has_few_slots;
+
     const wsn_keeper_hooks *hooks; /* borrowed */
     void *context;
 } wsn_keeper_options;

@@ -168,6 +168,7 @@ static strand *new_strand(wsn_source *source, size_t index)
         .notes = wsn_notes_get(source->notes, index),
         .pauses = source->served->demand,
         .roams = order->supply == WSN_FROM_FOUND_BROKER,
+        .has_few_slots = self->collector == &wsn_camera_collector,
         .hooks = &hooks,
         .context = self,
     });

@@ -75,10 +75,12 @@ static peer_answer add_subscription(test_producer *producer, const wire *request
                            .is_live = true };
     unsigned live = 0;
 
-    g_array_append_val(producer->subscriptions, added);
     for (guint i = 0; i < producer->subscriptions->len; i++)
         live += g_array_index(producer->subscriptions, subscription, i).is_live;
-    producer->peak = MAX(producer->peak, live);
+    if (live > 0 && producer->habits.has_one_slot)
+        return refuse("Receiver", NULL);
+    g_array_append_val(producer->subscriptions, added);
+    producer->peak = MAX(producer->peak, live + 1);
     return succeed(
         producer, "Subscribe",
         test_text("<wsnt:SubscriptionReference><wsa:Address>%s</wsa:Address>"

@@ -10,7 +10,7 @@ typedef struct {
     int64_t skew_ms;     /* of its clock */
     const char *address; /* of a subscription, instead of a proper one */
     bool writes_minute_61;
-    bool cannot_pause, cannot_renew;
+    bool cannot_pause, cannot_renew, has_one_slot;
     bool is_vague;        /* says "error" for a subscription that it does not know */
     bool closes;          /* each connection, unannounced */
     const char *password; /* wants a UsernameToken that is fresh by its clock */

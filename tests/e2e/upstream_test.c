@@ -157,10 +157,21 @@ END_TEST
 
 START_TEST(a_lease_that_cannot_be_renewed_is_replaced_in_one_slot)
 {
-    test_producer *producer = producer_start(.grants_s = 1, .cannot_renew = true);
+    test_producer *producer =
+        producer_start(.grants_s = 1, .cannot_renew = true, .has_one_slot = true);
     start(producer, "1h", "");
     producer_await_count(producer, "Subscribe", 2);
     ck_assert_uint_eq(producer_peak(producer), 1);
+}
+END_TEST
+
+START_TEST(with_room_the_next_subscription_is_made_before_the_last_is_ended)
+{
+    test_producer *producer = producer_start(.grants_s = 1, .cannot_renew = true);
+    start(producer, "1h", "");
+    producer_await_count(producer, "Unsubscribe", 2);
+    ck_assert_uint_ge(producer_count(producer, "Subscribe"), 3);
+    ck_assert_uint_eq(producer_peak(producer), 2);
 }
 END_TEST
 
@@ -300,6 +311,7 @@ Suite *test_suite(void)
     tcase_add_test(tc, an_address_from_behind_nat_is_mended);
     ADD_TABLE_TEST(tc, it_subscribes_again_when_forgotten, forgetful);
     tcase_add_test(tc, a_lease_that_cannot_be_renewed_is_replaced_in_one_slot);
+    tcase_add_test(tc, with_room_the_next_subscription_is_made_before_the_last_is_ended);
     tcase_add_test(tc, an_outage_costs_no_subscription);
     tcase_add_test(tc, a_hanging_producer_does_not_hold_up_the_stop);
     return suite;
