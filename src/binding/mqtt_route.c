@@ -84,7 +84,8 @@ static wsn_status prepare_tls(wsn_mqtt_search *search)
     SSL_CTX *tls = search->route.tls = SSL_CTX_new(TLS_client_method());
     X509_VERIFY_PARAM *expected = SSL_CTX_get0_param(tls);
 
-    SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION);
+    if (SSL_CTX_get_min_proto_version(tls) < TLS1_2_VERSION)
+        SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION);
     SSL_CTX_set_verify(tls, SSL_VERIFY_PEER, NULL);
     SSL_CTX_set_info_callback(tls, name_server);
     X509_VERIFY_PARAM_set_hostflags(expected, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);

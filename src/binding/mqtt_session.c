@@ -186,6 +186,12 @@ static void return_to_loop(wsn_mqtt_session *session)
         wsn_timer_start(session->tick, 0);
 }
 
+static int use_tls(struct mosquitto *client, SSL_CTX *tls)
+{
+    int code = mosquitto_int_option(client, MOSQ_OPT_SSL_CTX_WITH_DEFAULTS, 0);
+    return code == MOSQ_ERR_SUCCESS ? mosquitto_void_option(client, MOSQ_OPT_SSL_CTX, tls) : code;
+}
+
 static int configure(struct mosquitto *client, const wsn_mqtt_login *login)
 {
     mosquitto_int_option(client, MOSQ_OPT_PROTOCOL_VERSION,
@@ -195,10 +201,11 @@ static int configure(struct mosquitto *client, const wsn_mqtt_login *login)
     mosquitto_publish_v5_callback_set(client, on_puback);
     mosquitto_disconnect_callback_set(client, on_disconnect);
     mosquitto_log_callback_set(client, on_log);
-    if (login->tls) {
-        mosquitto_int_option(client, MOSQ_OPT_SSL_CTX_WITH_DEFAULTS, 0);
-        mosquitto_void_option(client, MOSQ_OPT_SSL_CTX, login->tls);
-    }
+
+    /* To go on after a refusal here would be to send the password in the clear. */
+    int code = login->tls ? use_tls(client, login->tls) : MOSQ_ERR_SUCCESS;
+    if (code != MOSQ_ERR_SUCCESS)
+        return code;
     return mosquitto_username_pw_set(client, login->user, login->password);
 }
 
