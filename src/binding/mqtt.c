@@ -81,7 +81,9 @@ static void disconnect(mqtt_channel *channel)
     if (channel->pool)
         atomic_fetch_sub(&channel->pool->used, 1);
     channel->pool = NULL;
-    channel->is_connected = channel->is_reused = false;
+
+    /* The next connection tries MQTT 5 again, since only that tells of a dropped message. */
+    channel->is_connected = channel->is_reused = channel->is_old_server = false;
 }
 
 static void finish(mqtt_channel *channel, wsn_verdict verdict, const char *why)
