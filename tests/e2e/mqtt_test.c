@@ -359,7 +359,7 @@ START_TEST(the_recipe_leads_from_cameras_to_mqtt)
         camera_add(yard, &(camera_habits){ .login = CAMERA_WANTS_TOKEN }),
         camera_add(yard, &(camera_habits){ .login = CAMERA_WANTS_DIGEST }),
     };
-    test_daemon *wsnd = daemon_new();
+    test_daemon *wsnd = daemon_new("stop.grace=200ms");
     daemon_write(wsnd, "consumer.cfg", recipe_file(0, mqtt, cameras));
     daemon_write(wsnd, "subscribers.cfg", recipe_file(1, mqtt, cameras));
     daemon_run(wsnd);
