@@ -17,7 +17,7 @@ typedef struct {
 } wsn_xml_options;
 
 /* Parses with this thread's parser: no DTD, nothing fetched, at most 1,024 attributes on an
- * element and 512 namespace declarations in scope.
+ * element, 512 namespace declarations in scope and 2,048 bytes in the name of one.
  * `options` may be NULL. The tree must be used and freed on this thread. Fails as
  * WSN_BAD_REQUEST or WSN_TOO_LARGE, with the line and column. */
 wsn_status wsn_xml_parse(const char *bytes, size_t size, const wsn_xml_options *options,

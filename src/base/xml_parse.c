@@ -17,6 +17,9 @@ enum {
     MAX_BINDINGS = 512,
     SLOTS_PER_ATTRIBUTE = 5,
 
+    /* A namespace's name is written once, and may be compared for every element. */
+    MAX_URI_BYTES = 2048,
+
     /* Up to here, even a document that is one start tag is quick, so it goes in as one piece. */
     SMALL_BYTES = 16 * 1024,
     MAX_DICTIONARY_BYTES = 256 * 1024,
@@ -62,6 +65,15 @@ static void check_start_tag(parsing *job, int attribute_count)
         note_excess(job, MAX_BINDINGS, "namespace declarations in scope");
 }
 
+static void check_bindings(parsing *job, int count, const xmlChar **prefixes_and_uris)
+{
+    for (int i = 0; i < count; i++) {
+        const char *uri = (const char *)prefixes_and_uris[2 * i + 1];
+        if (uri && strlen(uri) > MAX_URI_BYTES)
+            note_excess(job, MAX_URI_BYTES, "bytes in the name of a namespace");
+    }
+}
+
 static void on_element(void *context, const xmlChar *name, const xmlChar *prefix,
                        const xmlChar *uri, int binding_count, const xmlChar **bindings,
                        int attribute_count, int defaulted_count, const xmlChar **attributes)
@@ -69,6 +81,7 @@ static void on_element(void *context, const xmlChar *name, const xmlChar *prefix
     xmlParserCtxt *parser = context;
     parsing *job = parser->_private;
     check_start_tag(job, attribute_count);
+    check_bindings(job, binding_count, bindings);
     if (++job->depth > job->max_depth)
         note_excess(job, job->max_depth, "levels of nesting");
     if (job->status != WSN_OK)
