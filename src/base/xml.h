@@ -14,6 +14,11 @@ enum {
 typedef struct {
     unsigned max_depth;   /* 0 for the most: WSN_XML_MAX_DEPTH */
     const char *encoding; /* from a Content-Type, or NULL; a BOM overrides it */
+
+    /* Of elements, attributes, comments and the like, which take over 100 bytes each in the tree;
+     * or 0. With `keeps_beginning`, more is no failure: the tree ends there. */
+    size_t max_nodes;
+    bool keeps_beginning;
 } wsn_xml_options;
 
 /* Parses with this thread's parser: no DTD, nothing fetched, at most 1,024 attributes on an

@@ -30,6 +30,8 @@ typedef struct {
     const char *unread;
     size_t unread_bytes;
     unsigned max_depth;
+    size_t max_nodes, node_count;
+    bool keeps_beginning, is_cut;
     wsn_status status;
     wsn_error *err;
     bool makes_tree;
@@ -51,9 +53,9 @@ static void note_failure(parsing *job, wsn_reason reason, const char *cause)
                      xmlSAX2GetColumnNumber(job->parser), cause);
 }
 
-static void note_excess(parsing *job, unsigned limit, const char *what)
+static void note_excess(parsing *job, size_t limit, const char *what)
 {
-    g_autofree char *cause = g_strdup_printf("more than the limit of %u %s", limit, what);
+    g_autofree char *cause = g_strdup_printf("more than the limit of %zu %s", limit, what);
     note_failure(job, WSN_TOO_LARGE, cause);
 }
 
@@ -74,6 +76,31 @@ static void check_bindings(parsing *job, int count, const xmlChar **prefixes_and
     }
 }
 
+/* Stops the parser and says no, after a failure or if the nodes are too many. */
+static bool admit_nodes(parsing *job, int count)
+{
+    job->node_count += (size_t)count;
+    job->is_cut = job->max_nodes && job->node_count > job->max_nodes;
+    if (job->is_cut && !job->keeps_beginning)
+        note_excess(job, job->max_nodes, "elements and attributes");
+    if (job->status == WSN_OK && !job->is_cut)
+        return true;
+    xmlStopParser(job->parser);
+    return false;
+}
+
+static void on_comment(void *context, const xmlChar *text)
+{
+    if (admit_nodes(((xmlParserCtxt *)context)->_private, 1))
+        xmlSAX2Comment(context, text);
+}
+
+static void on_instruction(void *context, const xmlChar *target, const xmlChar *text)
+{
+    if (admit_nodes(((xmlParserCtxt *)context)->_private, 1))
+        xmlSAX2ProcessingInstruction(context, target, text);
+}
+
 static void on_element(void *context, const xmlChar *name, const xmlChar *prefix,
                        const xmlChar *uri, int binding_count, const xmlChar **bindings,
                        int attribute_count, int defaulted_count, const xmlChar **attributes)
@@ -84,9 +111,7 @@ static void on_element(void *context, const xmlChar *name, const xmlChar *prefix
     check_bindings(job, binding_count, bindings);
     if (++job->depth > job->max_depth)
         note_excess(job, job->max_depth, "levels of nesting");
-    if (job->status != WSN_OK)
-        xmlStopParser(parser);
-    else if (job->makes_tree)
+    if (admit_nodes(job, 1 + attribute_count + binding_count) && job->makes_tree)
         xmlSAX2StartElementNs(parser, name, prefix, uri, binding_count, bindings, attribute_count,
                               defaulted_count, attributes);
 }
@@ -148,6 +173,8 @@ static xmlParserCtxt *get_parser(void)
     parser = xmlNewParserCtxt();
     parser->sax->startElementNs = on_element;
     parser->sax->endElementNs = on_element_end;
+    parser->sax->comment = on_comment;
+    parser->sax->processingInstruction = on_instruction;
     parser->sax->internalSubset = on_dtd;
     g_private_set(&thread_parser, parser);
     return parser;
@@ -194,6 +221,8 @@ wsn_status wsn_xml_parse(const char *bytes, size_t size, const wsn_xml_options *
                     .unread = bytes,
                     .unread_bytes = size,
                     .max_depth = MIN(max_depth, WSN_XML_MAX_DEPTH),
+                    .max_nodes = options ? options->max_nodes : 0,
+                    .keeps_beginning = options && options->keeps_beginning,
                     .err = err,
                     .makes_tree = out != NULL };
     job.parser->_private = &job;
@@ -205,11 +234,12 @@ wsn_status wsn_xml_parse(const char *bytes, size_t size, const wsn_xml_options *
     g_autoptr(xmlDoc) doc = parse(&job, options ? options->encoding : NULL);
     xmlSetStructuredErrorFunc(host_context, host_handler);
 
-    if (!doc || !job.parser->wellFormed || job.depth > 0 || (out && !xmlDocGetRootElement(doc)))
+    bool has_ended = job.is_cut || (job.parser->wellFormed && job.depth == 0);
+    if (!doc || !has_ended || (out && !xmlDocGetRootElement(doc)))
         note_failure(&job, WSN_BAD_REQUEST, "malformed XML: the document is incomplete");
 
     /* Only a parser that has had an easy time is kept: the others hold memory or odd state. */
-    if (job.status != WSN_OK || size > SMALL_BYTES ||
+    if (job.status != WSN_OK || job.is_cut || size > SMALL_BYTES ||
         (job.parser->options & XML_PARSE_IGNORE_ENC) ||
         xmlDictGetUsage(job.parser->dict) > MAX_DICTIONARY_BYTES)
         g_private_replace(&thread_parser, NULL);

@@ -4,9 +4,16 @@
  * dropped and the request is parsed again afterwards. */
 #include "soap/request.h"
 
-/* A larger body would hold up its loop for more than a quarter of a millisecond. */
+#include "engine/manage.h"
+
 enum {
-    LOOP_BODY_BYTES = 96 * 1024
+    /* A larger body would hold up its loop for more than a quarter of a millisecond. */
+    LOOP_BODY_BYTES = 96 * 1024,
+
+    /* A body may have a node for each BYTES_PER_NODE of its limit, or else USUAL_NODES. */
+    BYTES_PER_NODE = 16,
+    USUAL_NODES = 1024 * 1024,
+    BEGINNING_NODES = 4096,
 };
 
 static void advance(wsn_request *request);
@@ -70,27 +77,77 @@ static void go_on_as(void *context, const wsn_error *err, void *identity)
     go_on(request, err, NULL);
 }
 
-static wsn_status parse(wsn_request *request, xmlDoc **document, wsn_error *err)
+static wsn_status name_setting(wsn_error *err)
+{
+    if (err->reason == WSN_TOO_LARGE && strstr(err->text, "levels of nesting"))
+        return wsn_error_prefix(err, "the request is deeper than limits.depth: ");
+    if (err->reason == WSN_TOO_LARGE && strstr(err->text, "elements and attributes"))
+        return wsn_error_prefix(err, "send less at a time, or raise limits.body_bytes: ");
+    return wsn_error_status(err);
+}
+
+static wsn_status parse(wsn_request *request, bool only_beginning, xmlDoc **document,
+                        wsn_error *err)
 {
     const wsn_exchange *exchange = request->exchange;
+    size_t max_nodes = MAX(request->endpoint->max_body_bytes / BYTES_PER_NODE, USUAL_NODES);
     g_autofree char *charset = wsn_value_charset(exchange->header(exchange, "Content-Type"));
-    wsn_xml_options options = { .max_depth = request->endpoint->max_depth, .encoding = charset };
-    wsn_status status =
-        wsn_xml_parse(exchange->body, exchange->body_bytes, &options, document, err);
-    if (status != WSN_OK && err->reason == WSN_TOO_LARGE && strstr(err->text, "levels of nesting"))
-        return wsn_error_prefix(err, "the request is deeper than limits.depth: ");
-    if (status != WSN_OK || request->topic)
-        return status;
+    const wsn_xml_options options = {
+        .max_depth = request->endpoint->max_depth,
+        .encoding = charset,
+        .max_nodes = only_beginning ? BEGINNING_NODES : max_nodes,
+        .keeps_beginning = only_beginning,
+    };
+    if (wsn_xml_parse(exchange->body, exchange->body_bytes, &options, document, err) != WSN_OK)
+        return name_setting(err);
+    if (request->topic)
+        return WSN_OK;
 
+    /* A beginning may lack the Body. What else is wrong shows again in the whole. */
     wsn_manner_clear(&request->manner);
-    return wsn_normalise_envelope(*document, &request->parts, &request->manner, &request->target,
-                                  err);
+    request->parts = (wsn_parts){ 0 };
+    wsn_status status =
+        wsn_normalise_envelope(*document, &request->parts, &request->manner, &request->target, err);
+    return only_beginning ? WSN_OK : status;
+}
+
+static wsn_admission check_credentials(wsn_request *request, wsn_error *err)
+{
+    const wsn_exchange *exchange = request->exchange;
+    wsn_credentials credentials = { .authorization = exchange->header(exchange, "Authorization") };
+    request->is_authenticated = true;
+    wsn_normalise_token(request->parts.token, &credentials);
+    wsn_admission admission = wsn_authenticate(request->endpoint->authenticator, &credentials,
+                                               &request->caller, done_with(request, go_on_as), err);
+    wsn_normalise_clear_token(&credentials);
+    return admission;
+}
+
+static bool is_unproven(const wsn_request *request)
+{
+    return request->endpoint->authenticator && !request->is_authenticated;
+}
+
+/* A tree can take many times the size of its text, so a large body has to get in on its beginning.
+ */
+static wsn_admission screen(wsn_request *request, wsn_error *err)
+{
+    if (request->exchange->body_bytes <= LOOP_BODY_BYTES || !is_unproven(request) ||
+        !wsn_authenticator_is_on(request->endpoint->authenticator))
+        return WSN_ADMITTED;
+
+    g_autoptr(xmlDoc) beginning = NULL;
+    if (parse(request, true, &beginning, err) != WSN_OK)
+        return WSN_TURNED_AWAY;
+    if (request->target.place == WSN_AT_SECRET &&
+        wsn_realm_has(request->mount->realm, &request->target.id))
+        return WSN_ADMITTED;
+    return check_credentials(request, err);
 }
 
 static wsn_admission authenticate(wsn_request *request, wsn_error *err)
 {
-    wsn_authenticator *authenticator = request->endpoint->authenticator;
-    if (!authenticator || request->is_authenticated)
+    if (!is_unproven(request))
         return WSN_ADMITTED;
 
     /* The secret stands in for credentials, but only to publish. */
@@ -101,15 +158,7 @@ static wsn_admission authenticate(wsn_request *request, wsn_error *err)
     /* A client needs the time to make its UsernameToken. */
     if (wsn_xml_is(request->parts.operation, WSN_NS_ONVIF_DEVICE, "GetSystemDateAndTime"))
         return WSN_ADMITTED;
-
-    request->is_authenticated = true;
-    const wsn_exchange *exchange = request->exchange;
-    wsn_credentials credentials = { .authorization = exchange->header(exchange, "Authorization") };
-    wsn_normalise_token(request->parts.token, &credentials);
-    wsn_admission admission = wsn_authenticate(authenticator, &credentials, &request->caller,
-                                               done_with(request, go_on_as), err);
-    wsn_normalise_clear_token(&credentials);
-    return admission;
+    return check_credentials(request, err);
 }
 
 static wsn_status start(wsn_request *request, const wsn_operation *operation, const void *input,
@@ -165,9 +214,11 @@ wsn_status wsn_request_dispatch(wsn_request *request, const wsn_operation *stand
 static wsn_status try_to_start(wsn_request *request, wsn_error *err)
 {
     g_autoptr(xmlDoc) document = NULL;
-    WSN_TRY(parse(request, &document, err));
-
-    wsn_admission admission = authenticate(request, err);
+    wsn_admission admission = screen(request, err);
+    if (admission == WSN_ADMITTED) {
+        WSN_TRY(parse(request, false, &document, err));
+        admission = authenticate(request, err);
+    }
     if (admission != WSN_ADMITTED)
         return admission == WSN_CHECKING ? WSN_OK : wsn_error_status(err);
 

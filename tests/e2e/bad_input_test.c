@@ -1,4 +1,5 @@
 /* Requests that cannot be served get a fault that names the cause, and change nothing. */
+#include "e2e/access_setup.h"
 #include "e2e/requests.h"
 
 /* Each spoils a good Notify by one replacement. */
@@ -110,6 +111,54 @@ START_TEST(an_unknown_path_gets_404)
 }
 END_TEST
 
+static const struct {
+    const char *start, *piece, *end;
+    size_t count;
+    const char *words;
+} excesses[] = {
+    { "<t:n>", "<a/>", "</t:n>", 1 << 20, "limits.body_bytes" },
+    { "<t:n>", "<a b=''/>", "</t:n>", 1 << 19, "elements and attributes" },
+    { "<t:n>", "<?a?><!---->", "</t:n>", 1 << 19, "elements and attributes" },
+    { "<n xmlns='", "u", "'/>", 2049, "name of a namespace" },
+};
+
+START_TEST(a_document_past_a_limit_gets_413)
+{
+    const char *payload =
+        test_text("%s%s%s", excesses[_i].start, test_repeat(excesses[_i].piece, excesses[_i].count),
+                  excesses[_i].end);
+    const wire *reply = call(daemon_start()->broker, notify_body("news", payload));
+    assert_status(reply, 413);
+    assert_fault(reply, NULL, excesses[_i].words);
+}
+END_TEST
+
+START_TEST(a_large_request_is_authenticated_before_the_rest_is_read)
+{
+    test_daemon *guarded = daemon_run(with_users(daemon_new(), "alice all *\n"));
+    const char *filling = test_repeat("<a/>", 50000);
+    const char *sound = notify_body("news", test_text("<t:n>%s</t:n>", filling));
+    const char *broken = notify_body("news", test_text("<t:n>%s", filling));
+    const char *guessed = daemon_url(guarded, "/wsn/publish/0b6f1c52-7d0e-4c1a-9a55-3f2e8d7c6b5a");
+    const char *secret = xpath(
+        call_ok(guarded->broker, "<RegisterPublisher xmlns='http://docs.oasis-open.org/wsn/br-2'/>",
+                AS("alice")),
+        "//*[local-name() = 'ConsumerReference']/wsa:Address");
+
+    assert_status(call(guarded->broker, broken), 401);
+    assert_status(call(guessed, broken), 401);
+    assert_fault(call(guarded->broker, broken, AS("alice")), NULL, "malformed");
+    assert_status(call(guarded->broker, sound, AS("alice")), 202);
+    assert_status(call(secret, sound), 202);
+
+    const char *token = "<wsse:Security><wsse:UsernameToken><wsse:Username>alice</wsse:Username>"
+                        "<wsse:Password>%s</wsse:Password></wsse:UsernameToken></wsse:Security>";
+    assert_status(
+        call(guarded->broker, sound, .soap_headers = test_replace(token, "%s", "alice-secret")),
+        202);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("bad input");
@@ -121,5 +170,9 @@ Suite *test_suite(void)
     tcase_add_test(tc, an_oversized_body_gets_413);
     tcase_add_test(tc, a_request_that_is_broken_off_changes_nothing);
     tcase_add_test(tc, an_unknown_path_gets_404);
+
+    tc = test_case(suite, "large input");
+    ADD_TABLE_TEST(tc, a_document_past_a_limit_gets_413, excesses);
+    tcase_add_test(tc, a_large_request_is_authenticated_before_the_rest_is_read);
     return suite;
 }
