@@ -9,15 +9,44 @@ wsn_expression *wsn_expression_new(const char *dialect, const char *text)
     return expression;
 }
 
-/* It may say yes for a prefix that merely ends another; that costs only a spare binding. */
-static bool could_use(const char *text, const char *prefix)
+/* A bit for each name that stands before a colon, so that a text is read once however many
+ * prefixes are in scope. Two names may share a bit; that costs only a spare binding. */
+typedef struct {
+    uint64_t bits[64];
+} prefix_set;
+
+static unsigned bit_of(const char *name, const char *end)
 {
-    if (!*prefix)
-        return true;
-    for (const char *found = text; (found = strstr(found, prefix)); found++)
-        if (found[strlen(prefix)] == ':')
-            return true;
-    return false;
+    uint32_t hash = 0;
+    for (; name < end; name++)
+        hash = (hash + (guchar)*name) * 2654435761U;
+    return hash >> 20;
+}
+
+static bool starts_name(char c)
+{
+    return g_ascii_isalpha(c) || c == '_' || (guchar)c >= 0x80;
+}
+
+static void find_prefixes(const char *text, prefix_set *out)
+{
+    const char *name = NULL;
+    for (const char *at = text; *at; at++) {
+        if (name && *at == ':') {
+            unsigned bit = bit_of(name, at);
+            out->bits[bit / 64] |= UINT64_C(1) << bit % 64;
+        }
+        if (starts_name(*at))
+            name = name ? name : at;
+        else if (!g_ascii_isdigit(*at) && *at != '-' && *at != '.')
+            name = NULL;
+    }
+}
+
+static bool could_use(const prefix_set *used, const char *prefix)
+{
+    unsigned bit = bit_of(prefix, prefix + strlen(prefix));
+    return !*prefix || (used->bits[bit / 64] >> bit % 64 & 1);
 }
 
 wsn_expression *wsn_expression_from_element(const xmlNode *element)
@@ -25,10 +54,12 @@ wsn_expression *wsn_expression_from_element(const xmlNode *element)
     wsn_expression *expression = g_new(wsn_expression, 1);
     *expression = (wsn_expression){ wsn_xml_attribute(element, NULL, "Dialect"),
                                     wsn_xml_text(element), g_new0(char *, 1) };
+    prefix_set used = { 0 };
+    find_prefixes(expression->text, &used);
     for (const xmlNode *node = element; node && node->type == XML_ELEMENT_NODE; node = node->parent)
         for (const xmlNs *ns = node->nsDef; ns; ns = ns->next) {
             const char *prefix = ns->prefix ? (const char *)ns->prefix : "";
-            if (could_use(expression->text, prefix) && !wsn_expression_uri(expression, prefix))
+            if (could_use(&used, prefix) && !wsn_expression_uri(expression, prefix))
                 wsn_expression_bind(expression, prefix, (const char *)ns->href);
         }
     return expression;
