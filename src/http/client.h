@@ -101,3 +101,6 @@ void wsn_http_request_cancel(wsn_http_request *request);
 
 /* A header of the response, or NULL. Only during `done`, and valid until the next call. */
 const char *wsn_http_request_reply_header(wsn_http_request *request, const char *name);
+
+/* Whether any challenge of the response is for HTTP Digest. Only during `done`. */
+bool wsn_http_request_offers_digest(const wsn_http_request *request);

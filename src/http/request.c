@@ -342,6 +342,13 @@ void wsn_http_request_finish(CURL *easy, CURLcode result)
     done(request->context, &response);
 }
 
+bool wsn_http_request_offers_digest(const wsn_http_request *request)
+{
+    long offered = 0;
+    curl_easy_getinfo(request->claim.easy, CURLINFO_HTTPAUTH_AVAIL, &offered);
+    return ((unsigned long)offered & CURLAUTH_DIGEST) != 0;
+}
+
 const char *wsn_http_request_reply_header(wsn_http_request *request, const char *name)
 {
     struct curl_header *header = NULL;

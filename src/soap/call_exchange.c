@@ -199,11 +199,9 @@ static wsn_status read_response(exchange *self, const wsn_http_response *respons
 
 static bool is_challenged_to_digest(const exchange *self, const wsn_http_response *response)
 {
-    if (response->status != 401 || !self->token || self->has_tried_digest ||
-        self->call.caller->destination->auth != WSN_AUTH_EITHER)
-        return false;
-    const char *challenge = wsn_http_request_reply_header(self->request, "WWW-Authenticate");
-    return challenge && strcasestr(challenge, "Digest");
+    return response->status == 401 && self->token && !self->has_tried_digest &&
+           self->call.caller->destination->auth == WSN_AUTH_EITHER &&
+           wsn_http_request_offers_digest(self->request);
 }
 
 /* Some cameras open a port for each subscription, and close it when they forget. */

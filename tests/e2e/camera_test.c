@@ -56,6 +56,7 @@ static void assert_leaves_nothing(test_daemon *wsnd, scripted_camera *camera)
     daemon_signal(wsnd, SIGHUP);
     WAIT_UNTIL(!camera_count(camera).is_subscribed, "Unsubscribe");
     ck_assert_uint_eq(camera_count(camera).turned_away, 0);
+    ck_assert_uint_eq(camera_count(camera).basic_logins, 0);
     assert_lacks(daemon_log(wsnd), CAMERA_PASSWORD);
 }
 
@@ -69,6 +70,9 @@ static const struct {
       { .skew_s = YEAR_S, .skew_after_reboot_s = -20 * YEAR_S },
       "" },
     { "HTTP Digest", { .login = CAMERA_WANTS_DIGEST }, "" },
+    { "HTTP Digest, offered second",
+      { .login = CAMERA_WANTS_DIGEST, .offers_basic_first = true },
+      "" },
     { "HTTP Digest, as configured", { .login = CAMERA_WANTS_DIGEST }, "door.auth = digest" },
     { "an empty address", { .address = CAMERA_GIVES_EMPTY_ADDRESS }, "" },
     { "a relative address", { .address = CAMERA_GIVES_RELATIVE_ADDRESS }, "" },

@@ -35,8 +35,9 @@ typedef struct {
     int max_wait_s; /* refuses a longer Timeout, and names this one */
     int cuts_at_ms; /* hangs up on a pull that it has held this long */
     bool answers_at_once;
-    bool misses_hang_up; /* and gives the next messages to the pull that nobody hears */
-    bool closes;         /* each connection, unannounced */
+    bool misses_hang_up;     /* and gives the next messages to the pull that nobody hears */
+    bool offers_basic_first; /* in a header before that for Digest */
+    bool closes;             /* each connection, unannounced */
     bool writes_minute_61;
     bool cannot_renew;
     bool renews_anything; /* even a subscription that it has forgotten */

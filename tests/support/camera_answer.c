@@ -17,6 +17,9 @@
     ENVELOPE("<" prefix ":" name "><" prefix ":SubscriptionReference><wsa:Address>?</wsa:Address>" \
              "</" prefix ":SubscriptionReference>" TIMES "</" prefix ":" name ">")
 
+#define BASIC "WWW-Authenticate: Basic realm=\"camera\"\r\n"
+#define DIGEST "WWW-Authenticate: Digest realm=\"camera\", nonce=\"n0nce\", qop=\"auth\"\r\n"
+
 enum {
     TOKEN_TOLERANCE_S = 30
 };
@@ -148,10 +151,9 @@ static bool admit(const request *asked)
         refuse(asked, "NotAuthorized", "");
     else if (login == CAMERA_WANTS_DIGEST && !has_digest(asked))
         camera_reply(asked->from, 401,
-                     "WWW-Authenticate: Digest realm=\"camera\", nonce=\"n0nce\", qop=\"auth\"\r\n",
-                     "");
+                     asked->camera->habits.offers_basic_first ? BASIC DIGEST : DIGEST, "");
     else if (login == CAMERA_WANTS_BASIC && !strstr(asked->head, "Authorization: Basic"))
-        camera_reply(asked->from, 401, "WWW-Authenticate: Basic realm=\"camera\"\r\n", "");
+        camera_reply(asked->from, 401, BASIC, "");
     else
         return true;
     return false;
