@@ -17,19 +17,6 @@
     ENVELOPE("<" prefix ":" name "><" prefix ":SubscriptionReference><wsa:Address>?</wsa:Address>" \
              "</" prefix ":SubscriptionReference>" TIMES "</" prefix ":" name ">")
 
-#define BASIC "WWW-Authenticate: Basic realm=\"camera\"\r\n"
-#define DIGEST "WWW-Authenticate: Digest realm=\"camera\", nonce=\"n0nce\", qop=\"auth\"\r\n"
-
-enum {
-    TOKEN_TOLERANCE_S = 30
-};
-
-typedef struct {
-    scripted_camera *camera;
-    camera_connection *from;
-    const char *head, *body;
-} request;
-
 char *camera_text_after(const char *text, const char *before, const char *stops)
 {
     const char *start = strstr(text, before);
@@ -37,7 +24,7 @@ char *camera_text_after(const char *text, const char *before, const char *stops)
     return g_strndup(start, strcspn(start, stops));
 }
 
-static char *element_text(const char *body, const char *name)
+char *camera_element_text(const char *body, const char *name)
 {
     const char *tag = strstr(body, name);
     return camera_text_after(tag ? tag : "", ">", "<");
@@ -46,13 +33,13 @@ static char *element_text(const char *body, const char *name)
 /* 0 unless it is written as PTnS. */
 static int64_t seconds_in(const char *body, const char *name)
 {
-    g_autofree char *text = element_text(body, name);
+    g_autofree char *text = camera_element_text(body, name);
     char *end = text;
     int64_t seconds = g_str_has_prefix(text, "PT") ? g_ascii_strtoll(text + 2, &end, 10) : 0;
     return g_str_equal(end, "S") ? seconds : 0;
 }
 
-static int64_t now_s(const scripted_camera *camera)
+int64_t camera_now_s(const scripted_camera *camera)
 {
     return g_get_real_time() / G_USEC_PER_SEC + camera->habits.skew_s;
 }
@@ -84,7 +71,7 @@ static void set_text(GString *xml, const char *tag, const char *text)
 static void reply_with_times(const scripted_camera *camera, camera_connection *to, const char *xml)
 {
     int64_t left_s = (camera->ends_at_us - g_get_monotonic_time() + 500000) / G_USEC_PER_SEC;
-    int64_t time_s = now_s(camera);
+    int64_t time_s = camera_now_s(camera);
     g_autoptr(GString) text = g_string_new(xml);
     g_autofree char *now = format_time(time_s, "%FT%TZ");
     g_autofree char *end = camera->habits.writes_minute_61 ? time_with_minute_61(time_s + left_s)
@@ -94,7 +81,7 @@ static void reply_with_times(const scripted_camera *camera, camera_connection *t
     camera_reply(to, 200, "", text->str);
 }
 
-static void refuse(const request *asked, const char *subcode, const char *detail)
+void camera_refuse(const camera_request *asked, const char *subcode, const char *detail)
 {
     g_autofree char *fault = g_strdup_printf(
         ENVELOPE("<e:Fault><e:Code><e:Value>e:Sender</e:Value><e:Subcode><e:Value>ter:%s</e:Value>"
@@ -104,65 +91,10 @@ static void refuse(const request *asked, const char *subcode, const char *detail
     camera_reply(asked->from, 400, "", fault);
 }
 
-static bool has_fresh_token(const request *asked)
-{
-    g_autofree char *nonce = element_text(asked->body, ":Nonce");
-    g_autofree char *created = element_text(asked->body, ":Created");
-    g_autofree char *proof = element_text(asked->body, ":Password");
-    g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(created, NULL);
-    if (!time || ABS(g_date_time_to_unix(time) - now_s(asked->camera)) > TOKEN_TOLERANCE_S)
-        return false;
-
-    gsize size;
-    g_autofree guchar *bytes = g_base64_decode(nonce, &size);
-    g_autoptr(GChecksum) sha1 = g_checksum_new(G_CHECKSUM_SHA1);
-    guint8 sum[20];
-    g_checksum_update(sha1, bytes, (gssize)size);
-    g_checksum_update(sha1, (const guchar *)created, -1);
-    g_checksum_update(sha1, (const guchar *)CAMERA_PASSWORD, -1);
-    g_checksum_get_digest(sha1, sum, &(gsize){ sizeof sum });
-    g_autofree char *expected = g_base64_encode(sum, sizeof sum);
-    return g_str_equal(proof, expected);
-}
-
-static char *md5_of(char *text)
-{
-    g_autofree char *owned = text;
-    return g_compute_checksum_for_string(G_CHECKSUM_MD5, owned, -1);
-}
-
-static bool has_digest(const request *asked)
-{
-    g_autofree char *path = camera_text_after(asked->head, "POST ", " ");
-    g_autofree char *count = camera_text_after(asked->head, " nc=", ",\r");
-    g_autofree char *nonce = camera_text_after(asked->head, "cnonce=\"", "\"");
-    g_autofree char *proof = camera_text_after(asked->head, "response=\"", "\"");
-    g_autofree char *who = md5_of(g_strdup(CAMERA_USER ":camera:" CAMERA_PASSWORD));
-    g_autofree char *what = md5_of(g_strconcat("POST:", path, NULL));
-    g_autofree char *expected =
-        md5_of(g_strjoin(":", who, "n0nce", count, nonce, "auth", what, NULL));
-    return g_str_equal(proof, expected);
-}
-
-static bool admit(const request *asked)
-{
-    camera_login login = asked->camera->habits.login;
-    if (login == CAMERA_WANTS_TOKEN && !has_fresh_token(asked))
-        refuse(asked, "NotAuthorized", "");
-    else if (login == CAMERA_WANTS_DIGEST && !has_digest(asked))
-        camera_reply(asked->from, 401,
-                     asked->camera->habits.offers_basic_first ? BASIC DIGEST : DIGEST, "");
-    else if (login == CAMERA_WANTS_BASIC && !strstr(asked->head, "Authorization: Basic"))
-        camera_reply(asked->from, 401, BASIC, "");
-    else
-        return true;
-    return false;
-}
-
-static void tell_time(const request *asked)
+static void tell_time(const camera_request *asked)
 {
     g_autofree char *reply = format_time(
-        now_s(asked->camera),
+        camera_now_s(asked->camera),
         ENVELOPE("<tds:GetSystemDateAndTimeResponse><tds:SystemDateAndTime><tt:UTCDateTime>"
                  "<tt:Time><tt:Hour>%H</tt:Hour><tt:Minute>%M</tt:Minute><tt:Second>%S</tt:Second>"
                  "</tt:Time><tt:Date><tt:Year>%Y</tt:Year><tt:Month>%m</tt:Month>"
@@ -177,7 +109,7 @@ static char *own_address(const scripted_camera *camera, const char *path)
     return g_strdup_printf("http://127.0.0.%d:%d%s", is_inner ? 2 : 1, camera->port, path);
 }
 
-static void tell_event_service(const request *asked, const char *xml)
+static void tell_event_service(const camera_request *asked, const char *xml)
 {
     g_autoptr(GString) reply = g_string_new(xml);
     g_autofree char *address = own_address(asked->camera, "/onvif/events");
@@ -185,10 +117,10 @@ static void tell_event_service(const request *asked, const char *xml)
     camera_reply(asked->from, 200, "", reply->str);
 }
 
-static void tell_capabilities(const request *asked)
+static void tell_capabilities(const camera_request *asked)
 {
     if (asked->camera->habits.lacks_capabilities)
-        refuse(asked, "ActionNotSupported", "");
+        camera_refuse(asked, "ActionNotSupported", "");
     else
         tell_event_service(asked, ENVELOPE("<tds:GetCapabilitiesResponse><tds:Capabilities>"
                                            "<tt:Device><tt:XAddr>/wrong</tt:XAddr></tt:Device>"
@@ -196,7 +128,7 @@ static void tell_capabilities(const request *asked)
                                            "</tds:Capabilities></tds:GetCapabilitiesResponse>"));
 }
 
-static void tell_services(const request *asked)
+static void tell_services(const camera_request *asked)
 {
     tell_event_service(
         asked, ENVELOPE("<tds:GetServicesResponse><tds:Service><tds:Namespace>urn:other"
@@ -242,7 +174,7 @@ static char *subscription_address(const scripted_camera *camera)
     }
 }
 
-static void confirm_subscription(const request *asked, const char *usual)
+static void confirm_subscription(const camera_request *asked, const char *usual)
 {
     const scripted_camera *camera = asked->camera;
     g_autoptr(GString) reply =
@@ -259,27 +191,27 @@ static void confirm_subscription(const request *asked, const char *usual)
     reply_with_times(camera, asked->from, reply->str);
 }
 
-static void subscribe(const request *asked)
+static void subscribe(const camera_request *asked)
 {
     scripted_camera *camera = asked->camera;
     const char *consumer = strstr(asked->body, "ConsumerReference");
     int64_t lease_s = seconds_in(asked->body, ":InitialTerminationTime");
     g_autofree char *dialect = camera_text_after(asked->body, "Dialect=\"", "\"");
-    g_autofree char *topics = element_text(asked->body, ":TopicExpression");
+    g_autofree char *topics = camera_element_text(asked->body, ":TopicExpression");
 
     if (lease_s == 0 || (*dialect && camera->habits.refuses_filters)) {
-        refuse(asked, "InvalidArgVal", "");
+        camera_refuse(asked, "InvalidArgVal", "");
         return;
     }
     if (camera_is_subscribed(camera)) {
         camera->tally.turned_away++;
-        refuse(asked, "TooManySubscriptions", "");
+        camera_refuse(asked, "TooManySubscriptions", "");
         return;
     }
     grant(camera, lease_s);
     camera->tally.subscriptions++;
     g_snprintf(camera->tally.topics, sizeof camera->tally.topics, "%s %s", dialect, topics);
-    camera->consumer = consumer ? element_text(consumer, ":Address") : NULL;
+    camera->consumer = consumer ? camera_element_text(consumer, ":Address") : NULL;
     camera->owes_greeting = camera->habits.greeting != NULL;
     confirm_subscription(asked, consumer
                                     ? SUBSCRIBED("SubscribeResponse", "wsnt")
@@ -288,26 +220,26 @@ static void subscribe(const request *asked)
 }
 
 /* Refuses the request unless it is for the subscription. */
-static bool is_for_subscription(const request *asked)
+static bool is_for_subscription(const camera_request *asked)
 {
     scripted_camera *camera = asked->camera;
-    g_autofree char *slot = element_text(asked->body, ":Slot");
+    g_autofree char *slot = camera_element_text(asked->body, ":Slot");
     if (camera_is_subscribed(camera) &&
         g_ascii_strtoull(slot, NULL, 10) == camera->tally.subscriptions)
         return true;
-    refuse(asked, "error",
-           camera->habits.is_vague
-               ? ""
-               : "<r:ResourceUnknownFault xmlns:r='http://docs.oasis-open.org/wsrf/r-2'/>");
+    camera_refuse(asked, "error",
+                  camera->habits.is_vague
+                      ? ""
+                      : "<r:ResourceUnknownFault xmlns:r='http://docs.oasis-open.org/wsrf/r-2'/>");
     return false;
 }
 
-static void renew(const request *asked)
+static void renew(const camera_request *asked)
 {
     scripted_camera *camera = asked->camera;
     int64_t lease_s = seconds_in(asked->body, ":TerminationTime");
     if (camera->habits.cannot_renew || lease_s == 0) {
-        refuse(asked, "error", "");
+        camera_refuse(asked, "error", "");
     } else if (camera->habits.renews_anything && !camera_is_subscribed(camera)) {
         camera_reply(asked->from, 200, "", ENVELOPE("<wsnt:RenewResponse/>"));
     } else if (is_for_subscription(asked)) {
@@ -318,7 +250,7 @@ static void renew(const request *asked)
     }
 }
 
-static void unsubscribe(const request *asked)
+static void unsubscribe(const camera_request *asked)
 {
     if (!is_for_subscription(asked))
         return;
@@ -388,7 +320,7 @@ static void hold(scripted_camera *camera, camera_connection *poll, int64_t wait_
     camera_flush(camera);
 }
 
-static void pull(const request *asked)
+static void pull(const camera_request *asked)
 {
     scripted_camera *camera = asked->camera;
     int64_t wait_s = seconds_in(asked->body, ":Timeout");
@@ -401,7 +333,7 @@ static void pull(const request *asked)
             "<tev:PullMessagesFaultResponse><tev:MaxTimeout>PT%dS</tev:MaxTimeout>"
             "<tev:MaxMessageLimit>16</tev:MaxMessageLimit></tev:PullMessagesFaultResponse>",
             max_s);
-        refuse(asked, "InvalidArgVal", limits);
+        camera_refuse(asked, "InvalidArgVal", limits);
         return;
     }
     camera->tally.pulls++;
@@ -410,7 +342,7 @@ static void pull(const request *asked)
 
 static const struct {
     const char *path, *action_end;
-    void (*answer)(const request *asked);
+    void (*answer)(const camera_request *asked);
 } operations[] = {
     { "/onvif/device_service", "/GetSystemDateAndTime", tell_time },
     { "/onvif/device_service", "/GetCapabilities", tell_capabilities },
@@ -425,13 +357,13 @@ static const struct {
 void camera_answer(scripted_camera *camera, camera_connection *from, const char *head,
                    const char *body)
 {
-    const request asked = { camera, from, head, body };
+    const camera_request asked = { camera, from, head, body };
     g_autofree char *path = camera_text_after(head, "POST ", " ");
-    g_autofree char *action = element_text(body, ":Action");
+    g_autofree char *action = camera_element_text(body, ":Action");
     bool is_proper = strstr(body, "/2003/05/soap-envelope") && strstr(body, ":To>");
 
     camera->tally.basic_logins += strstr(head, "Authorization: Basic") != NULL;
-    if (!g_str_has_suffix(action, operations[0].action_end) && !admit(&asked))
+    if (!g_str_has_suffix(action, operations[0].action_end) && !camera_admit(&asked))
         return;
     for (size_t i = 0; is_proper && i < G_N_ELEMENTS(operations); i++) {
         if (g_str_has_prefix(path, operations[i].path) &&
@@ -440,7 +372,7 @@ void camera_answer(scripted_camera *camera, camera_connection *from, const char 
             return;
         }
     }
-    refuse(&asked, "ActionNotSupported", "");
+    camera_refuse(&asked, "ActionNotSupported", "");
 }
 
 char *camera_message(const char *topic, const char *value)

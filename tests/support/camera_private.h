@@ -1,5 +1,5 @@
-/* camera_private.h: between a scripted camera's sockets (camera.c) and its mind (camera_answer.c).
- * All of it is for the yard's thread. */
+/* camera_private.h: between a scripted camera's sockets (camera.c) and its mind (camera_answer.c
+ * and camera_login.c). All of it is for the yard's thread. */
 #pragma once
 
 #include "support/camera.h"
@@ -42,3 +42,18 @@ bool camera_is_subscribed(scripted_camera *camera);
 
 /* The text from after `before` up to one of `stops`; "" if `before` is absent. The caller frees. */
 char *camera_text_after(const char *text, const char *before, const char *stops);
+char *camera_element_text(const char *body, const char *name);
+
+typedef struct {
+    scripted_camera *camera;
+    camera_connection *from;
+    const char *head, *body;
+} camera_request;
+
+/* By its own clock. */
+int64_t camera_now_s(const scripted_camera *camera);
+
+void camera_refuse(const camera_request *asked, const char *subcode, const char *detail);
+
+/* Refuses the request unless it has the login that the camera wants. */
+bool camera_admit(const camera_request *asked);
