@@ -24,6 +24,7 @@ static const common_fault common_faults[] = {
     { WSN_INVALID_CONTENT_EXPRESSION, 0, "wsnt:InvalidMessageContentExpressionFault" },
     { WSN_INVALID_PROPERTIES_EXPRESSION, 0, "wsnt:InvalidProducerPropertiesExpressionFault" },
     { WSN_UNACCEPTABLE_LEASE, 0, "wsnt:UnacceptableInitialTerminationTimeFault" },
+    { WSN_UNKNOWN_PROPERTY, 0, "wsrp:InvalidResourcePropertyQNameFault" },
     { WSN_UNRECOGNIZED_POLICY, 0, "wsnt:UnrecognizedPolicyRequestFault" },
     { WSN_UNSUPPORTED_POLICY, 0, "wsnt:UnsupportedPolicyRequestFault" },
 };

@@ -91,11 +91,9 @@ static void answer_one(wsn_request *request, void *result)
     WSN_REPLY(request, wsrp__GetResourcePropertyResponse, .__any = request->state);
 }
 
-static const wsn_fault_rule get_faults[] = { WSN_UNKNOWN_PROPERTY_RULE, { 0 } };
-
 static const wsn_operation get_one = {
     .action = WSN_PROPERTIES_ACTION("GetResourceProperty"),
-    .faults = { .rules = get_faults, .outage = WSN_FAULT_UNAVAILABLE },
+    .faults.outage = WSN_FAULT_UNAVAILABLE,
     .is_heavy = true,
     .start = start_one,
     .answer = answer_one,
@@ -123,7 +121,7 @@ static void answer_several(wsn_request *request, void *result)
 
 static const wsn_operation get_several = {
     .action = WSN_PROPERTIES_ACTION("GetMultipleResourceProperties"),
-    .faults = { .rules = get_faults, .outage = WSN_FAULT_UNAVAILABLE },
+    .faults.outage = WSN_FAULT_UNAVAILABLE,
     .is_heavy = true,
     .start = start_several,
     .answer = answer_several,

@@ -60,7 +60,6 @@ static wsn_status start_delete(wsn_request *request, const void *input, wsn_erro
 }
 
 static const wsn_fault_rule change_faults[] = {
-    WSN_UNKNOWN_PROPERTY_RULE,
     { WSN_NOT_MODIFIABLE, "wsrp:UnableToModifyResourcePropertyFault" },
     { WSN_BAD_REQUEST, "wsrp:InvalidModificationFault" },
     { WSN_INVALID_TOPIC_EXPRESSION, "wsrp:InvalidModificationFault" },

@@ -20,11 +20,4 @@ wsn_status wsn_properties_find(const wsn_request *request, const xmlNode *scope,
 wsn_status wsn_properties_find_element(const wsn_request *request, const xmlNode *element,
                                        const wsn_property **out, wsn_error *err);
 
-/* Only WSRF has a fault for this, so no reason of its own exists. */
-#define WSN_UNKNOWN_PROPERTY WSN_INVALID_MESSAGE
-#define WSN_UNKNOWN_PROPERTY_RULE                                                                  \
-    {                                                                                              \
-        WSN_UNKNOWN_PROPERTY, "wsrp:InvalidResourcePropertyQNameFault"                             \
-    }
-
 #define WSN_PROPERTIES_ACTION(name) WSN_NS_PROPERTIES_WSDL "/" name "/" name "Response"
