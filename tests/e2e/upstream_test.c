@@ -75,6 +75,18 @@ START_TEST(it_subscribes_on_behalf_of_each_consumer)
 }
 END_TEST
 
+START_TEST(a_search_for_publishers_shows_no_consumer_s_password)
+{
+    test_producer *producer = producer_start();
+    const char *consumer = test_replace(peer_url(peer_start()), "://", "://ann:s3cret@");
+    test_daemon *wsnd = start(producer, "1h", test_text("up.consumerReference = %s\n", consumer));
+
+    const wire *reply = call_ok(wsnd->broker, "<wsnd:FindRegistrations/>");
+    assert_has(reply, "//wsnd:Registration");
+    assert_lacks(reply->body, "s3cret");
+}
+END_TEST
+
 START_TEST(it_retries_until_the_producer_answers)
 {
     test_producer *producer = producer_start();
@@ -299,6 +311,7 @@ Suite *test_suite(void)
     tcase_add_test(tc, messages_from_upstream_reach_subscribers);
     tcase_add_test(tc, callback_needs_no_login_and_takes_only_its_topics);
     tcase_add_test(tc, it_subscribes_on_behalf_of_each_consumer);
+    tcase_add_test(tc, a_search_for_publishers_shows_no_consumer_s_password);
     tcase_add_loop_test(tc, a_restart_reuses_the_subscription, 0, 2);
     tcase_add_loop_test(tc, a_changed_entry_replaces_and_a_removed_one_unsubscribes, 0, 2);
     tcase_add_loop_test(tc, a_moved_entry_leaves_the_old_producer, 0, 2);
