@@ -72,6 +72,11 @@ static void note_error(wsn_mqtt_session *session, int code)
     if (code == MOSQ_ERR_SUCCESS)
         return;
 
+    /* An old server refuses in its own version, which newer libraries report only as this. */
+    if (code == MOSQ_ERR_MALFORMED_PACKET && !session->is_old && !session->is_connected) {
+        note(session, WSN_MQTT_OLD_SERVER, "");
+        return;
+    }
     bool is_about_message = code == MOSQ_ERR_PAYLOAD_SIZE || code == MOSQ_ERR_OVERSIZE_PACKET ||
                             code == MOSQ_ERR_MALFORMED_UTF8;
     note(session, is_about_message ? WSN_MQTT_REJECTED : WSN_MQTT_FAILED, mosquitto_strerror(code));
