@@ -143,6 +143,7 @@ void wsn_call_notify(wsn_call call, const wsn_notification *notifications, size_
         .action = WSN_ACTION_NOTIFY,
         .outgoing = { WSN_BODY(wsnt__Notify, .__any = messages->str) },
         .read = wsn_read_ids,
+        .is_final = true,
     };
     wsn_call_ask(call, &question);
 }

@@ -177,6 +177,13 @@ static wsn_status read_success(exchange *self, const xmlDoc *doc, wsn_reading *r
     return WSN_OK;
 }
 
+static bool is_web_page(const wsn_http_response *response, const xmlDoc *doc)
+{
+    return response->body_bytes > 0 && response->content_type &&
+           strcasestr(response->content_type, "html") &&
+           !(doc && wsn_xml_is(xmlDocGetRootElement(doc), NULL, "Envelope"));
+}
+
 static wsn_status read_response(exchange *self, const wsn_http_response *response, xmlDoc **doc,
                                 wsn_reading *reading, wsn_error *err)
 {
@@ -191,6 +198,9 @@ static wsn_status read_response(exchange *self, const wsn_http_response *respons
 
     reading->answer.body = wsn_response_fault(*doc);
     WSN_TRY(read_failure(self, response, reading->answer.body, err));
+    if (self->question.is_final && is_web_page(response, *doc))
+        return wsn_fail(err, WSN_PEER_UNAVAILABLE,
+                        "the reply is a web page; is this a WS-Notification endpoint?");
     if (self->question.needs_body && malformed.reason)
         return wsn_fail(err, WSN_PEER_UNAVAILABLE, "the reply is %s: %s",
                         response->is_truncated ? "too large" : "not XML", malformed.text);

@@ -25,6 +25,7 @@ typedef struct {
     wsn_reader_fn read;    /* may be NULL */
     bool may_be_large;     /* the reply holds payloads */
     int64_t wait_ms;       /* for which the peer may hold the request */
+    bool is_final;         /* success is our only sign that messages have arrived */
     bool salvages;         /* of a reply that is not XML, the messages that are */
 } wsn_question;
 

@@ -79,6 +79,19 @@ START_TEST(a_message_near_the_depth_limit_arrives)
 }
 END_TEST
 
+START_TEST(a_web_page_is_no_acknowledgement)
+{
+    test_peer *site = peer_start();
+    peer_always(site, .status = 200, .headers = "Content-Type: text/html\r\n",
+                .body = "<p>Please log in");
+    wsn_broker *broker = open_broker(peer_url(site), &(wsn_options){ 0 });
+    wsn_error err;
+    ck_assert_int_eq(wsn_publish(broker, "a", "<n/>", strlen("<n/>"), NULL, &err), WSN_UNAVAILABLE);
+    assert_contains(err.text, "web page");
+    wsn_close(broker);
+}
+END_TEST
+
 static bool is_not_two(void *context G_GNUC_UNUSED, const wsn_delivery *delivery)
 {
     return !strstr(delivery->xml, ">2<");
@@ -449,6 +462,7 @@ Suite *test_suite(void)
     TCase *tc = test_case(suite, "each form");
     ADD_TABLE_TEST(tc, a_message_arrives_with_its_topic_and_id, forms);
     ADD_TABLE_TEST(tc, a_message_near_the_depth_limit_arrives, forms);
+    tcase_add_test(tc, a_web_page_is_no_acknowledgement);
     ADD_TABLE_TEST(tc, subtopics_xpath_and_predicates_select, forms);
     ADD_TABLE_TEST(tc, a_failing_callback_is_retried_in_order_without_repeats, forms);
     ADD_TABLE_TEST(tc, callbacks_that_block_or_publish_harm_nobody, forms);
