@@ -140,10 +140,8 @@ START_TEST(a_large_request_is_authenticated_before_the_rest_is_read)
     const char *sound = notify_body("news", test_text("<t:n>%s</t:n>", filling));
     const char *broken = notify_body("news", test_text("<t:n>%s", filling));
     const char *guessed = daemon_url(guarded, "/wsn/publish/0b6f1c52-7d0e-4c1a-9a55-3f2e8d7c6b5a");
-    const char *secret = xpath(
-        call_ok(guarded->broker, "<RegisterPublisher xmlns='http://docs.oasis-open.org/wsn/br-2'/>",
-                AS("alice")),
-        "//*[local-name() = 'ConsumerReference']/wsa:Address");
+    const char *secret = xpath(call_ok(guarded->broker, "<br:RegisterPublisher/>", AS("alice")),
+                               "//*[local-name() = 'ConsumerReference']/wsa:Address");
 
     assert_status(call(guarded->broker, broken), 401);
     assert_status(call(guessed, broken), 401);
