@@ -68,7 +68,7 @@ wsn_resource *wsn_lookup_entry(wsn_realm *realm, const wsn_principal *viewer,
         return NULL;
 
     entry->id = entry_id(registration);
-    entry->name = g_strdup(registration->name);
+    entry->name = registration->name ? wsn_text_without_passwords(registration->name) : NULL;
     entry->lease = registration->lease;
     entry->demand = registration->demand;
     entry->attributes = g_strdupv(public_attributes(registration));
