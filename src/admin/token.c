@@ -38,7 +38,6 @@ wsn_status wsn_admin_load_token(wsn_admin *admin, wsn_error *err)
     admin->token = g_strdup(wsn_id_format(&secret).text);
     g_autofree char *line = g_strconcat(admin->token, "\n", NULL);
     g_autoptr(GError) error = NULL;
-    g_mkdir_with_parents(admin->parts.data_folder, 0700);
     if (!g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, &error))
         return wsn_fail(err, WSN_BAD_CONFIG, "cannot write the admin token: %s", error->message);
     return WSN_OK;

@@ -4,6 +4,8 @@
 #include <jansson.h>
 #include <unistd.h>
 
+#include "base/folder.h"
+
 static char *text_of(const json_t *object, const char *key)
 {
     return g_strdup(json_string_value(json_object_get(object, key)));
@@ -14,9 +16,7 @@ wsn_status wsn_memo_load(wsn_memo *memo, const char *folder, const char *broker,
 {
     if (!folder || !name)
         return WSN_OK;
-    if (g_mkdir_with_parents(folder, 0700) != 0)
-        return wsn_fail(err, WSN_BAD_CONFIG, "the data folder %s cannot be made: %s", folder,
-                        g_strerror(errno));
+    WSN_TRY(wsn_folder_make(folder, err));
 
     g_autofree char *label = g_uri_escape_string(name, NULL, false);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, broker, -1);

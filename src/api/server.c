@@ -6,6 +6,7 @@
 
 #include "api/server_ports.h"
 #include "api/server_standing.h"
+#include "base/folder.h"
 
 /* The cores that this process may use, which in a container are fewer than the machine's. */
 static unsigned count_cores(void)
@@ -161,9 +162,8 @@ static wsn_status open_realm(wsn_server *server, const wsn_realm_config *config,
 
 static wsn_status open_realms(wsn_server *server, wsn_error *err)
 {
-    if (server->data_folder && g_mkdir_with_parents(server->data_folder, 0700) != 0)
-        return wsn_fail(err, WSN_BAD_CONFIG, "the data folder %s cannot be made: %s",
-                        server->data_folder, g_strerror(errno));
+    if (server->data_folder)
+        WSN_TRY(wsn_folder_make(server->data_folder, err));
     for (guint i = 0; i < server->started->realms->len; i++)
         WSN_TRY(open_realm(server, server->started->realms->pdata[i], err));
 

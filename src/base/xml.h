@@ -46,6 +46,9 @@ char *wsn_xml_attribute(const xmlNode *element, const char *uri, const char *nam
  * with every namespace binding in scope declared on it. */
 void wsn_xml_append_element(GString *out, const xmlNode *element);
 
+/* Whether `text`, if it has no control characters, is UTF-8 that an XML document may hold. */
+bool wsn_xml_can_hold(const char *text);
+
 /* Appends `text` escaped for content or a double-quoted attribute. Bytes that XML cannot hold
  * become U+FFFD. */
 void wsn_xml_append_text(GString *out, const char *text);

@@ -56,6 +56,12 @@ static void append_escaped(GString *out, const void *unescaped, const char *spec
     }
 }
 
+bool wsn_xml_can_hold(const char *text)
+{
+    return g_utf8_validate(text, -1, NULL) && !strstr(text, "\xEF\xBF\xBE") &&
+           !strstr(text, "\xEF\xBF\xBF");
+}
+
 void wsn_xml_append_text(GString *out, const char *text)
 {
     while (*text) {

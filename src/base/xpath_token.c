@@ -1,6 +1,6 @@
 #include "base/xpath_token.h"
 
-#include <libxml/tree.h>
+#include "base/xml.h"
 
 #define DIGITS "0123456789"
 
@@ -18,8 +18,9 @@ size_t wsn_ncname_length(const char *text)
     if (is_ascii)
         return g_ascii_isalpha(text[0]) || text[0] == '_' ? length : 0;
 
+    /* libxml2 would print its objection to other text. */
     g_autofree char *name = g_strndup(text, length);
-    return g_utf8_validate(name, -1, NULL) && xmlValidateNCName(BAD_CAST name, 0) == 0 ? length : 0;
+    return wsn_xml_can_hold(name) && xmlValidateNCName(BAD_CAST name, 0) == 0 ? length : 0;
 }
 
 static size_t name_length(const char *text)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/folder.h"
 #include "store/core.h"
 #include "store/schema.h"
 
@@ -23,8 +24,8 @@ char *wsn_store_path(const char *folder, const char *realm)
 static wsn_status lock_realm(wsn_store *store, const char *folder, wsn_error *err)
 {
     g_autofree char *path = g_strdup_printf("%s/%s.lock", folder, store->realm);
-    if (g_mkdir_with_parents(folder, 0700) != 0 ||
-        (store->lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
+    WSN_TRY(wsn_folder_make(folder, err));
+    if ((store->lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
         return wsn_fail(err, WSN_BAD_CONFIG,
                         "cannot write in the data folder %s: %s; name another with --data", folder,
                         g_strerror(errno));

@@ -96,8 +96,7 @@ static bool is_fit_for_key(wsn_span uri)
     if (is_ascii)
         return true;
     g_autofree char *text = g_strndup(uri.at, uri.length);
-    return g_utf8_validate(text, -1, NULL) && !strstr(text, "\xEF\xBF\xBE") &&
-           !strstr(text, "\xEF\xBF\xBF");
+    return wsn_xml_can_hold(text);
 }
 
 wsn_status wsn_path_new(const wsn_draft *draft, wsn_path **out, wsn_error *err)

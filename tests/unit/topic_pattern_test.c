@@ -102,6 +102,7 @@ static const char *const invalid[] = {
     "9lives",
     "p:boiler temp",
     "caf\xE9",
+    "a\xEF\xBF\xBE",
     "?",
     "p:boiler | p:pump",
 };
