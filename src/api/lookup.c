@@ -41,7 +41,7 @@ static wsn_status take_attributes(wsn_particulars *into, const char *const *pair
     into->attributes = count ? g_new0(char *, count + 1) : NULL;
     for (size_t i = 0; i < count; i++) {
         WSN_TRY(take_text(pairs[i], "an attribute", &into->attributes[i], err));
-        if (i % 2 == 0 && !*into->attributes[i])
+        if (i % 2 == 0 && g_strcmp0(into->attributes[i], "") == 0)
             return wsn_fail(err, WSN_BAD_REQUEST, "an attribute needs a name");
     }
     return WSN_OK;

@@ -1,5 +1,6 @@
 #include "topic/topic.h"
 
+#include "base/xml.h"
 #include "topic/prefixes.h"
 
 /* Text being put together. What does not fit is counted, but not kept. */

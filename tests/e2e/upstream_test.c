@@ -78,7 +78,8 @@ END_TEST
 START_TEST(a_search_for_publishers_shows_no_consumer_s_password)
 {
     test_producer *producer = producer_start();
-    const char *consumer = test_replace(peer_url(peer_start()), "://", "://ann:s3cret@");
+    const char *consumer =
+        test_text("%s?token=s3cret", test_replace(peer_url(peer_start()), "://", "://ann:s3cret@"));
     test_daemon *wsnd = start(producer, "1h", test_text("up.consumerReference = %s\n", consumer));
 
     const wire *reply = call_ok(wsnd->broker, "<wsnd:FindRegistrations/>");
