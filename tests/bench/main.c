@@ -58,7 +58,7 @@ static const bench_case *find_case(const char *name)
 static options parse_options(int *argc, char ***argv)
 {
     options chosen = { .seconds = 1.5,
-                       .warmup_seconds = 120,
+                       .warmup_seconds = 480,
                        .scale = 1,
                        .repeats = 3,
                        .connections = 64,
