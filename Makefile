@@ -61,7 +61,7 @@ all: ## build the daemon, the command line and the library
 include $(wildcard gen/rules.mk src/*/rules.mk tests/rules.mk tests/*/rules.mk conf/rules.mk)
 include .ci/lint.mk
 
-$(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
+$(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@echo "  CC   $<"
 	@$(COMPILE) $(WARNINGS) -c $< -o $@
