@@ -25,8 +25,8 @@ static const wire *large_once_gunzipped(const test_daemon *wsnd)
 static const wire *large_once_bindings_are_copied(const test_daemon *wsnd)
 {
     return call(wsnd->broker, test_text("<wsnt:Notify xmlns:long='urn:%s'>%s</wsnt:Notify>",
-                                        test_repeat("n", 5000),
-                                        test_repeat(notification("news", "<t:n>0</t:n>"), 50)));
+                                        test_repeat("n", 2000),
+                                        test_repeat(notification("news", "<t:n>0</t:n>"), 125)));
 }
 
 static const wire *deep(const test_daemon *wsnd)
