@@ -13,13 +13,14 @@ struct order {
     wsn_resource *resource;
     wsn_queue_state state;
     GArray *entries;
-    int64_t grace_ms;
+    int64_t grace_ms, clock_offset_ms;
     wsn_done done;
 };
 
 static void run_order(void *context)
 {
     order *given = context;
+    given->dispatcher->order_offset_ms = given->clock_offset_ms;
     given->obey(given->dispatcher, given);
     wsn_resource_unref(given->resource);
     g_free(given->state.last_error);
@@ -29,6 +30,7 @@ static void run_order(void *context)
 static void post(wsn_dispatcher *dispatcher, order given)
 {
     given.dispatcher = dispatcher;
+    given.clock_offset_ms = wsn_wall_ms() - wsn_steady_ms();
     wsn_loop_post(dispatcher->loop, run_order, g_memdup2(&given, sizeof given));
 }
 
@@ -97,10 +99,10 @@ static void on_tick(void *context)
     wsn_timer_start(dispatcher->tick, TICK_MS);
 }
 
-static void start(wsn_dispatcher *dispatcher, order *given G_GNUC_UNUSED)
+static void start(wsn_dispatcher *dispatcher, order *given)
 {
     dispatcher->is_running = true;
-    dispatcher->clock_offset_ms = wsn_wall_ms() - wsn_steady_ms();
+    dispatcher->clock_offset_ms = given->clock_offset_ms;
     dispatcher->tick = wsn_timer_new(dispatcher->loop, on_tick, dispatcher);
     wsn_timer_start(dispatcher->tick, TICK_MS);
     for_each_queue(dispatcher, wsn_queue_refresh);

@@ -22,6 +22,7 @@ struct wsn_dispatcher {
     wsn_done stopped;
     wsn_timer *tick, *grace;
     int64_t clock_offset_ms; /* the wall clock less the steady one, at the last tick */
+    int64_t order_offset_ms; /* the same, when the order at hand was given */
     int64_t next_eviction_ms;
 };
 

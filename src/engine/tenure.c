@@ -15,6 +15,21 @@ static int64_t steady_or_zero(int64_t wall_ms)
     return wall_ms && steady_ms == 0 ? -1 : steady_ms;
 }
 
+/* By the clocks as they stood before the change was acknowledged, since the wall clock may have
+ * jumped while the news of it waited for this loop. */
+static int64_t steady_when_told(const wsn_queue *queue, int64_t wall_ms)
+{
+    int64_t steady_ms = wall_ms - queue->dispatcher->order_offset_ms;
+    return !wall_ms ? 0 : steady_ms ? steady_ms : -1;
+}
+
+static int64_t lease_end_when_told(const wsn_queue *queue)
+{
+    wsn_lease lease = queue->resource->lease;
+    return lease.is_duration ? steady_when_told(queue, lease.ends_ms)
+                             : steady_or_zero(lease.ends_ms);
+}
+
 static bool is_unused(const wsn_queue *queue)
 {
     return wsn_resource_is_pulled(queue->resource) || queue->resource->paused_ms ||
@@ -27,8 +42,8 @@ void wsn_tenure_begin(wsn_queue *queue, const wsn_queue_state *state)
     int64_t unused_since_ms = wsn_resource_is_pulled(resource)
                                   ? MAX(resource->created_ms, state->read_ms)
                                   : MAX(resource->paused_ms, state->failing_since_ms);
-    queue->unused_since_ms = steady_or_zero(unused_since_ms);
-    queue->lease_ends_ms = steady_or_zero(resource->lease.ends_ms);
+    queue->unused_since_ms = steady_when_told(queue, unused_since_ms);
+    queue->lease_ends_ms = lease_end_when_told(queue);
     queue->claimed_ms = wsn_steady_ms();
 }
 
@@ -41,7 +56,7 @@ void wsn_tenure_note_use(wsn_queue *queue)
 void wsn_tenure_update(wsn_queue *queue, const wsn_resource *before)
 {
     if (before->lease.ends_ms != queue->resource->lease.ends_ms)
-        queue->lease_ends_ms = steady_or_zero(queue->resource->lease.ends_ms);
+        queue->lease_ends_ms = lease_end_when_told(queue);
     if (before->paused_ms != queue->resource->paused_ms ||
         g_strcmp0(before->peer.address, queue->resource->peer.address) != 0)
         wsn_tenure_note_use(queue);
