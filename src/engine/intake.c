@@ -65,12 +65,10 @@ wsn_message *wsn_intake_message(const wsn_notification *notification, const wsn_
 static void report_loop(wsn_realm *realm, const wsn_notification *notification, bool is_expected,
                         const char *why)
 {
-    int64_t now_ms = wsn_steady_ms();
-    bool warns = !is_expected && now_ms >= realm->next_loop_warning_ms;
-    if (warns)
-        realm->next_loop_warning_ms = now_ms + LOOP_WARNING_INTERVAL_MS;
-    wsn_log_about(&realm->log, warns ? WSN_LOG_WARNING : WSN_LOG_DEBUG, NULL, &notification->origin,
-                  "stopped a loop: %s", why);
+    wsn_log_level level = is_expected
+                              ? WSN_LOG_DEBUG
+                              : wsn_log_pace_every(&realm->loop_warnings, LOOP_WARNING_INTERVAL_MS);
+    wsn_log_about(&realm->log, level, NULL, &notification->origin, "stopped a loop: %s", why);
     wsn_realm_notice(realm, (wsn_event){ .kind = WSN_EVENT_LOOPED, .detail = why, .count = 1 });
 }
 

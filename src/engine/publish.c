@@ -122,12 +122,10 @@ static wsn_status take_in(publication *job, const wsn_principal *publisher,
 
 static void warn_of_camera(const publication *job, const char *what, const wsn_error *err)
 {
-    int64_t now_ms = wsn_steady_ms();
-    bool warns = now_ms >= job->realm->next_camera_warning_ms;
-    if (warns)
-        job->realm->next_camera_warning_ms = now_ms + CAMERA_WARNING_INTERVAL_MS;
-    wsn_log_about(&job->realm->log, warns ? WSN_LOG_WARNING : WSN_LOG_DEBUG, &job->registration->id,
-                  NULL, "a message of camera %s %s: %s", job->registration->name, what, err->text);
+    wsn_log_level level =
+        wsn_log_pace_every(&job->realm->camera_warnings, CAMERA_WARNING_INTERVAL_MS);
+    wsn_log_about(&job->realm->log, level, &job->registration->id, NULL,
+                  "a message of camera %s %s: %s", job->registration->name, what, err->text);
 }
 
 static void take_in_from_camera(publication *job, wsn_notification notification, const wsn_id *id)

@@ -1,6 +1,7 @@
 /* realm_private.h: what the files of the engine share about a realm. */
 #pragma once
 
+#include "base/log_pace.h"
 #include "engine/catalogue.h"
 #include "engine/manage.h"
 #include "engine/router.h"
@@ -34,7 +35,7 @@ struct wsn_realm {
     size_t dispatcher_count;
 
     atomic_uint_fast64_t properties_version;
-    _Atomic int64_t next_loop_warning_ms, next_camera_warning_ms;
+    wsn_log_pace loop_warnings, camera_warnings;
     wsn_error load_failure; /* a record could not be read, if `reason` is set */
 
     pthread_mutex_t lock;
